@@ -1,0 +1,9 @@
+// Optional, header-only C++20 help for writing a backend on top of <berth/plugin.h>.
+#pragma once
+
+#include <berth/plugin.h>
+#include <berth/sdk/backend.hpp>
+#include <berth/sdk/device.hpp>
+#include <berth/sdk/error.hpp>
+#include <berth/sdk/owner.hpp>
+#include <berth/sdk/wait.hpp>

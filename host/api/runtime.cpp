@@ -1,0 +1,46 @@
+#include "api/boundary.h"
+
+using namespace berth;
+using namespace berth::api;
+
+berth_status berth_open(const berth_options *options, berth_runtime **runtime) {
+  return guarded([&] {
+    *required(runtime, "runtime") = nullptr;
+    const berth_options given = options != nullptr ? read_struct(options, "options") : berth_options{};
+    *runtime = reinterpret_cast<berth_runtime *>(new Runtime(given));
+  });
+}
+
+void berth_close(berth_runtime *runtime) { delete reinterpret_cast<Runtime *>(runtime); }
+
+berth_status berth_find_kernel(berth_runtime *runtime, const char *name, berth_kernel **kernel) {
+  return guarded([&] {
+    *required(kernel, "kernel") = nullptr;
+    *kernel = handle(&object(runtime).find_kernel(required(name, "name")));
+  });
+}
+
+const char *berth_version() { return BERTH_VERSION; }
+
+berth_status berth_register_plugin(berth_runtime *runtime, const berth_plugin_entry *plugin) {
+  return guarded([&] { object(runtime).register_plugin(std::make_unique<Plugin>(required(plugin, "plugin"))); });
+}
+
+berth_status berth_load_plugin(berth_runtime *runtime, const char *path) {
+  return guarded([&] {
+    if (*required(path, "path") == '\0') throw Error(BERTH_ERROR_ARGUMENT, "path is empty");
+    std::unique_ptr<Plugin> plugin;
+    about(path, [&] { plugin = std::make_unique<Plugin>(std::filesystem::absolute(path)); });
+    object(runtime).register_plugin(std::move(plugin));
+  });
+}
+
+berth_status berth_register_image(berth_runtime *runtime, const berth_image_source *source) {
+  return guarded([&] {
+    const berth_image_source given = read_struct(source, "source");
+    required(given.kernel, "source.kernel");
+    required(given.format, "source.format");
+    required(given.bytes, "source.bytes");
+    object(runtime).register_image(given);
+  });
+}

@@ -1,0 +1,141 @@
+#include "execution/task.h"
+#include "matching/fit.h"
+
+namespace berth {
+namespace {
+
+// What the arrays with these roles take in staging memory, with a status word.
+uint64_t staged_bytes(const Call &call, std::initializer_list<berth_role> roles, uint32_t margin = 0) {
+  uint64_t bytes = Lane::staged_bytes(sizeof(uint32_t));
+  for (const berth_role role : roles)
+    for (size_t i = 0; i < call.arg_count(); ++i)
+      if (call.args[i].role == role) bytes += Lane::staged_bytes(call.args[i].size + 2 * uint64_t{margin});
+  return bytes;
+}
+
+// A slice whose `inout` results fit one staging block is committed from there, which saves a second copy.
+int64_t staged_length(const Call &call, int64_t longest) {
+  const auto fits = [&](int64_t count, uint64_t bytes) { return staged_bytes(call.slice(0, count), {BERTH_INOUT}) <= bytes; };
+  if (fits(longest, Lane::max_block_bytes) || !call.can_slice() || !fits(1, Lane::max_block_bytes / 8)) return longest;
+  return greatest_count(longest, [&](int64_t count) { return fits(count, Lane::max_block_bytes); });
+}
+
+// One call, or one slice of one, on its way through a lane.
+class Trip {
+public:
+  Trip(const Task &task, Lane &lane, const Call &call, uint32_t margin)
+      : task_(task), lane_(lane), call_(call), margin_(margin), count_(call.arg_count()) {
+    for (size_t i = 0; i < count_; ++i) {
+      args_[i] = call.args[i];
+      if (args_[i].role != BERTH_SCALAR) bind(i, margin);
+    }
+    for (size_t axis = 0; task.image.takes_base && axis < call.signature->axes.size(); ++axis)
+      args_[count_++] = {BERTH_SCALAR, BERTH_I64, {}, 0, sizeof(int64_t)};
+    if (has_status()) {
+      args_[count_] = {BERTH_INOUT, BERTH_U32, {}, 0, sizeof status_};
+      bind(count_++, 0);
+    }
+    lane.prepare(staged_bytes(call, {BERTH_IN, BERTH_OUT, BERTH_INOUT, BERTH_INOUT}, margin));
+  }
+
+  // After the first slice, the arrays that are not sliced are on the device already.
+  void upload(bool first) {
+    for (size_t i = 0; i < call_.arg_count(); ++i) {
+      const Parameter &array = call_.signature->parameters[i];
+      if (array.is_array() && (array.role != BERTH_OUT || margin_ != 0) && (first || array.sliced))
+        lane_.upload(args_[i].value.memory, host(i), bytes(i));
+    }
+    if (has_status()) lane_.upload(args_[count_ - 1].value.memory, &status_, sizeof status_);
+  }
+
+  void launch() {
+    split_launch(call_.items, task_.image.tile, task_.device.max_groups, [&](berth_launch part) {
+      for (size_t axis = 0; task_.image.takes_base && axis < call_.signature->axes.size(); ++axis)
+        std::memcpy(&args_[call_.arg_count() + axis].value, &part.begin[axis], sizeof(int64_t));
+      part.args = args_.data();
+      part.arg_count = static_cast<uint32_t>(count_);
+      part.program = task_.program;
+      lane_.launch(part);
+    });
+  }
+
+  void commit() {
+    // An `out` array may arrive at any time, since a rerun would write all of it again.
+    for (size_t i = 0; i < call_.arg_count(); ++i)
+      if (args_[i].role == BERTH_OUT) lane_.download(host(i), args_[i].value.memory, bytes(i));
+    const bool held = lane_.hold_downloads(staged_bytes(call_, {BERTH_INOUT}, margin_));
+    std::vector<std::pair<size_t, std::unique_ptr<char[]>>> copies;
+    for (size_t i = 0; i < call_.arg_count(); ++i) {
+      if (args_[i].role != BERTH_INOUT) continue;
+      if (!held) copies.emplace_back(i, std::make_unique_for_overwrite<char[]>(bytes(i)));
+      lane_.download(held ? host(i) : copies.back().second.get(), args_[i].value.memory, bytes(i));
+    }
+    if (has_status()) lane_.download(&status_, args_[count_ - 1].value.memory, sizeof status_);
+    lane_.finish();
+    for (const auto &[i, copy] : copies)
+      if (bytes(i) != 0) task_.pool.copy(host(i), copy.get(), bytes(i));
+    check_status(task_.image, status_);
+  }
+
+private:
+  bool has_status() const { return !task_.image.assertions.empty(); }
+  char *host(size_t array) const { return static_cast<char *>(call_.args[array].value.host) - margin_; }
+  uint64_t bytes(size_t array) const { return call_.args[array].size + 2 * uint64_t{margin_}; }
+
+  void bind(size_t position, uint64_t margin) {
+    berth_launch_arg &arg = args_[position];
+    arg.offset = margin;
+    arg.size = binding_bytes(arg.size) + margin;
+    arg.value.memory = lane_.buffer(position, arg.offset + arg.size);
+  }
+
+  const Task &task_;
+  Lane &lane_;
+  const Call &call_;
+  uint32_t margin_;
+  uint32_t status_ = 0;
+  size_t count_;
+  std::array<berth_launch_arg, max_launch_args> args_;
+};
+
+} // namespace
+
+void run_staged(const Task &task, Call &call, int64_t longest, uint32_t margin) {
+  const int64_t length = whole_tiles(call, task.image, staged_length(call, longest));
+  std::unique_ptr<Lane> lane = task.context.take_lane(task.pool);
+  for (bool first = true;; first = false) {
+    const Call slice = call.slice(0, std::min(length, call.length()));
+    Trip trip(task, *lane, slice, margin);
+    trip.upload(first);
+    trip.launch();
+    trip.commit();
+    if (slice.length() == call.length()) break;
+    call = call.slice(slice.length(), call.length() - slice.length());
+  }
+  task.context.give_back(std::move(lane));
+}
+
+double time_staged(const Task &task, const Call &call, uint32_t repeats) {
+  std::unique_ptr<Lane> lane = task.context.take_lane(task.pool);
+  Trip trip(task, *lane, call, 0);
+  trip.upload(true);
+  const double seconds = time_repeats(repeats, [&] { trip.launch(); }, [&] { lane->finish(); });
+  trip.commit();
+  task.context.give_back(std::move(lane));
+  return seconds;
+}
+
+double time_copy(Context &context, Pool &pool, uint64_t bytes, uint32_t repeats) {
+  std::unique_ptr<Lane> lane = context.take_lane(pool);
+  berth_memory *const to = lane->buffer(0, bytes), *const from = lane->buffer(1, bytes);
+  // Memory that was never written, or holds only zeros, may copy faster than real data does.
+  std::vector<uint64_t> noise(bytes / 8 + 1);
+  for (size_t i = 0; i < noise.size(); ++i) noise[i] = i * 0x9E3779B97F4A7C15;
+  lane->prepare(bytes);
+  lane->upload(from, noise.data(), bytes);
+  const double seconds = time_repeats(repeats, [&] { lane->copy(to, from, bytes); }, [&] { lane->finish(); });
+  context.give_back(std::move(lane));
+  return seconds;
+}
+
+} // namespace berth

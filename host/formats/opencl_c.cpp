@@ -1,0 +1,116 @@
+// Reads what can be known of OpenCL C without running the preprocessor. Text under an #if may be the
+// source's own fallback for a missing feature, so it is never counted as a requirement.
+#include "formats/facts.h"
+#include "signature/types.h"
+#include "signature/words.h"
+
+namespace berth {
+namespace {
+
+constexpr std::array<NamedType, 11> opencl_types{{{BERTH_I8, "char"},
+                                                  {BERTH_I16, "short"},
+                                                  {BERTH_I32, "int"},
+                                                  {BERTH_I64, "long"},
+                                                  {BERTH_U8, "uchar"},
+                                                  {BERTH_U16, "ushort"},
+                                                  {BERTH_U32, "uint"},
+                                                  {BERTH_U64, "ulong"},
+                                                  {BERTH_F16, "half"},
+                                                  {BERTH_F32, "float"},
+                                                  {BERTH_F64, "double"}}};
+
+Slot read_parameter(Words &words) {
+  Slot slot{.is_array = false};
+  for (int depth = 0; !words.done() && (depth > 0 || (words.peek() != "," && words.peek() != ")"));) {
+    const std::string_view word = words.take();
+    depth += word == "(" ? 1 : word == ")" ? -1 : 0;
+    if (word == "*" || word == "[") slot.is_array = true;
+    for (const NamedType &named : opencl_types) {
+      if (word != named.name || slot.size != 0) continue;
+      slot.size = berth_type_size(named.type);
+      slot.is_float = is_float(named.type);
+    }
+  }
+  if (slot.is_array == true) return {.size = 8, .is_array = true};
+  return slot.size == 0 ? Slot{} : slot; // A typedef or a macro may hide anything.
+}
+
+std::optional<Size3> read_group(Words &words) {
+  Size3 group{};
+  for (uint32_t &axis : group) {
+    words.take(); // "(" or ","
+    axis = parse_number<uint32_t>(words.take()).value_or(0);
+  }
+  return contains(group, 0U) || words.peek() != ")" ? std::nullopt : std::optional(group);
+}
+
+class Reader {
+public:
+  Reader(Bytes bytes, std::string_view entry) : words_(bytes.substr(0, bytes.find('\0'))), entry_(entry) {}
+
+  ImageFacts read() {
+    while (!words_.done()) {
+      const std::string_view word = words_.take();
+      if (word == "#") directive(words_.take_line());
+      else if (conditional_depth_ == 0) code(word);
+      else preprocessed_ = true;
+    }
+    if ((depth_ != 0 && !preprocessed_) || conditional_depth_ != 0 || words_.ended_in_comment())
+      damaged("it is truncated: a block is not closed");
+    if (!facts_.slots && !preprocessed_) no_such_entry(entry_, entries_);
+    if (!facts_.slots) facts_.unknown = "its entry point cannot be found without running the preprocessor";
+    return std::move(facts_);
+  }
+
+private:
+  void require(std::string_view feature) {
+    if (!contains(facts_.features, feature)) facts_.features.emplace_back(feature);
+  }
+
+  void directive(const std::vector<std::string_view> &line) {
+    if (line.empty()) return;
+    if (line[0].starts_with("if")) ++conditional_depth_;
+    if (line[0] == "endif") --conditional_depth_;
+    if (line[0] == "define" || line[0] == "include") preprocessed_ = true;
+    const bool enables = line.size() == 6 && line[0] == "pragma" && line[2] == "EXTENSION" && line[5] == "enable";
+    if (enables && conditional_depth_ == 0 && line[3] != "all") require(line[3]);
+  }
+
+  void code(std::string_view word) {
+    depth_ += word == "{" ? 1 : word == "}" ? -1 : 0;
+    if (word.starts_with("double") && (word.size() == 6 || parse_number(word.substr(6)))) require("cl_khr_fp64");
+    if (word == "reqd_work_group_size") group_ = read_group(words_);
+    if (word == "kernel" || word == "__kernel") in_kernel_head_ = true;
+    if (word == "{" || word == ";") {
+      in_kernel_head_ = false;
+      group_.reset();
+    }
+    if (!in_kernel_head_ || words_.peek() != "(" || word == "__attribute__" || word == "(") return;
+    entries_.push_back(word);
+    if (word == entry_) parameters();
+  }
+
+  void parameters() {
+    Words words = words_; // A copy, so that the parameters' types are also seen by code().
+    std::vector<Slot> slots;
+    while (words.accept("(") || words.accept(","))
+      if (words.peek() != ")") slots.push_back(read_parameter(words));
+    if (!words.accept(")") || words.done()) damaged("it is truncated: its entry point has no body");
+    facts_.slots = std::move(slots);
+    facts_.group = group_;
+  }
+
+  Words words_;
+  std::string_view entry_;
+  ImageFacts facts_;
+  std::vector<std::string_view> entries_;
+  std::optional<Size3> group_;
+  int64_t depth_ = 0, conditional_depth_ = 0;
+  bool in_kernel_head_ = false, preprocessed_ = false;
+};
+
+} // namespace
+
+ImageFacts read_opencl_c(Bytes bytes, std::string_view entry) { return Reader(bytes, entry).read(); }
+
+} // namespace berth

@@ -1,0 +1,44 @@
+// BERTH_DEVICES: which devices may be used, and in what order.
+#pragma once
+
+#include <berth/abi/device.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace berth {
+
+// A set of devices: those of a backend, one of those, or those of some kinds.
+struct Selector {
+  std::string text;    // As it was written, in lower case.
+  std::string backend; // Empty: any.
+  std::optional<uint32_t> index = {};
+  uint32_t kinds = ~0U; // Bit k stands for the berth_device_kind k.
+
+  bool matches(std::string_view backend_name, uint32_t device_index, berth_device_kind kind) const;
+  // Whether it could match a device of a backend that has only these kinds.
+  bool may_match(std::string_view backend_name, uint32_t backend_kinds) const;
+};
+
+class Filter {
+public:
+  // Throws ERROR_ARGUMENT for an entry that is not a name, a name and an index, or one of those after a minus.
+  explicit Filter(std::string_view text);
+
+  // The position of the first tier that holds the device. Empty if the device is left out.
+  std::optional<size_t> tier_of(std::string_view backend, uint32_t index, berth_device_kind kind) const;
+  // Whether a backend with these kinds of device is worth asking for the tier.
+  bool may_hold(size_t tier, std::string_view backend, uint32_t kinds) const;
+
+  std::string text;
+  bool automatic = true;
+  std::vector<Selector> tiers; // In order of preference. Within one, devices are ranked by kind.
+  std::vector<Selector> removed;
+};
+
+// Lower case, without white space.
+std::string normalise_name(std::string_view text);
+
+} // namespace berth

@@ -1,0 +1,56 @@
+# What libberth, its helper and berth-compile all stand on. api/meson.build has libberth itself.
+host_headers = include_directories('.', 'include')
+boost = dependency('boost', version: '>= 1.74', include_type: 'system')
+# Static, so that libberth needs only the C and C++ runtimes.
+compression = [dependency('libzstd', static: true), dependency('liblz4', static: true)]
+
+core_library = static_library(
+  'core',
+  'formats/cubin.cpp',
+  'formats/elf.cpp',
+  'formats/facts.cpp',
+  'formats/fatbin.cpp',
+  'formats/opencl_c.cpp',
+  'formats/ptx.cpp',
+  'formats/spirv.cpp',
+  'loading/bound_thread.cpp',
+  'loading/discovery.cpp',
+  'loading/driver.cpp',
+  'loading/log.cpp',
+  'loading/manifest.cpp',
+  'loading/plugin.cpp',
+  'loading/probe.cpp',
+  'loading/survey.cpp',
+  'matching/description.cpp',
+  'matching/filter.cpp',
+  'matching/fit.cpp',
+  'matching/image.cpp',
+  'matching/match.cpp',
+  'matching/target.cpp',
+  'os/child.cpp',
+  'os/file.cpp',
+  'os/process.cpp',
+  'signature/call.cpp',
+  'signature/formula.cpp',
+  'signature/signature.cpp',
+  'signature/words.cpp',
+  cpp_args: '-DBOOST_DLL_USE_STD_FS',
+  dependencies: [abi, boost, compression, json, threads],
+  gnu_symbol_visibility: 'inlineshidden',
+  include_directories: host_headers,
+)
+core = declare_dependency(
+  link_with: core_library,
+  include_directories: host_headers,
+  dependencies: [abi, threads, dependency('dl')],
+)
+
+helper = executable(
+  'berth-helper',
+  'helper/main.cpp',
+  dependencies: core,
+  install: true,
+  install_dir: get_option('libdir') / 'berth',
+)
+
+install_subdir('include/berth', install_dir: get_option('includedir'))

@@ -1,0 +1,52 @@
+#include "os/file.h"
+
+#include <berth/sdk/error.hpp>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+
+namespace berth::os {
+namespace {
+
+auto stamp_of(const struct stat &status) {
+  return std::tuple<uint64_t, int64_t, int64_t, int64_t>(status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                                                         status.st_mtim.tv_nsec);
+}
+
+Error unreadable(const std::string &cause) { return {BERTH_ERROR_ARGUMENT, "it cannot be read: " + cause}; }
+
+} // namespace
+
+std::string describe_errno(int number) { return std::generic_category().message(number); }
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+MappedFile::MappedFile(const std::filesystem::path &path) : path_(path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  struct stat status {};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw unreadable(describe_errno(errno));
+  if (!S_ISREG(status.st_mode)) throw unreadable(S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file");
+  stamp_ = stamp_of(status);
+  const auto size = static_cast<size_t>(status.st_size);
+  if (size == 0) return;
+  void *const address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (address == MAP_FAILED) throw unreadable(describe_errno(errno));
+  bytes_ = {static_cast<const char *>(address), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<char *>(bytes_.data()), bytes_.size());
+}
+
+bool MappedFile::is_current() const {
+  struct stat status {};
+  return stat(path_.c_str(), &status) == 0 && stamp_of(status) == stamp_;
+}
+
+} // namespace berth::os

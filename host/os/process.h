@@ -1,0 +1,47 @@
+// The process that Berth is a guest in: its environment, its threads, and its forks.
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+namespace berth::os {
+
+// Empty if it is not set, and always in a setuid process.
+std::optional<std::string> environment(const char *name);
+
+// The folder of the shared library that this code is in.
+std::filesystem::path library_folder();
+
+// How many threads can run at once, by the affinity mask and the cgroup's quota.
+unsigned usable_cpus();
+
+// The quota part of that, from the files of a system whose root folder is `root`.
+std::optional<unsigned> cgroup_cpus(const std::filesystem::path &root);
+
+// A thread that the program's signals never land on.
+std::thread start_thread(std::function<void()> body);
+
+// Differs between a process and the children that it forks.
+unsigned fork_count();
+
+// The lock on every runtime's lists. Hold it briefly, and never around a driver or a callback. fork() waits
+// for it, so a child never sees a list that is half updated.
+std::unique_lock<std::mutex> lock_state();
+
+// A mutex for long work, which a forked child finds free even if another thread of its parent held it. Publish
+// that work's results under lock_state().
+class Gate {
+public:
+  void lock();
+  void unlock();
+
+private:
+  std::atomic<unsigned> holder_{0}; // 0, or fork_count() + 1 of the process that took it.
+};
+
+} // namespace berth::os

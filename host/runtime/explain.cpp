@@ -1,0 +1,83 @@
+#include "runtime/explain.h"
+
+#include "matching/fit.h"
+#include "runtime/runtime.h"
+#include "signature/words.h"
+
+namespace berth {
+namespace {
+
+Verdict current_verdict(const Route &route, const Call *call) {
+  const Device &device = route.device;
+  Verdict verdict = route.verdict();
+  if (verdict.kind == Verdict::rejected) return verdict;
+  if (device.is_retired()) return reject("lost", concat(device.id, " is out of use: ", device.retirement()));
+  if (call == nullptr) return verdict;
+  const Verdict sized = fit(*call, route.source.image, device.id, device.description.info);
+  return sized.kind == Verdict::rejected ? sized : verdict;
+}
+
+DeviceFindings examine(Kernel &kernel, Device &device, const Call *call, bool settle) {
+  DeviceFindings result{device.id, {}};
+  for (Route *route : kernel.routes_to(device)) {
+    Verdict verdict = current_verdict(*route, call);
+    if (settle && verdict.kind == Verdict::unknown) {
+      try {
+        route->load(*device.context(), kernel.signature);
+        verdict = route->verdict();
+      } catch (const Error &error) {
+        verdict = reject("load", concat(device.id, " could not load the ", route->source.name, ": ", error.with_remedy()));
+      }
+    }
+    settle = settle && verdict.kind != Verdict::fits;
+    result.findings.push_back({&route->source, std::move(verdict)});
+  }
+  std::ranges::stable_partition(result.findings, [](const Finding &finding) { return finding.verdict.kind != Verdict::rejected; });
+  if (result.findings.empty())
+    result.findings.push_back({nullptr, reject("format", concat(kernel.signature.name, " has no image in a format that ", device.id,
+                                                                " loads; add ", join(split(device.description.formats), " or ")))});
+  return result;
+}
+
+} // namespace
+
+DeviceFindings examine(Kernel &kernel, Device &device, const Call *call) { return examine(kernel, device, call, true); }
+
+std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allowed_only) {
+  const Filter &filter = kernel.runtime.settings.filter;
+  const auto wanted = [&](const Backend &backend) {
+    for (size_t tier = 0; allowed_only && tier < filter.tiers.size(); ++tier)
+      if (filter.may_hold(tier, backend.name(), backend.manifest.kind_bits())) return true;
+    return !allowed_only;
+  };
+  std::vector<DeviceFindings> results;
+  const auto add_rejection = [&](const std::string &device, const char *code, std::string reason) {
+    results.push_back({device, {{nullptr, reject(code, std::move(reason))}}});
+  };
+  bool chosen = false;
+  const std::vector<Device *> devices = kernel.runtime.inventory.devices(wanted);
+  for (Device *device : devices) {
+    if (!device->hidden.empty()) {
+      add_rejection(device->id, "hidden", concat(device->id, " is hidden: ", device->hidden));
+    } else if (device->tier) {
+      results.push_back(examine(kernel, *device, call, !chosen));
+      chosen = chosen || results.back().findings[0].verdict.kind == Verdict::fits;
+    } else if (!allowed_only) {
+      add_rejection(device->id, "filter", concat("BERTH_DEVICES=", filter.text, " leaves ", device->id, " out"));
+    }
+  }
+  const std::vector<Backend *> backends = kernel.runtime.inventory.backends(wanted);
+  for (const Backend *backend : backends)
+    if (const std::optional<Error> &problem = backend->problem)
+      add_rejection(backend->name(), "backend", concat(backend->name(), " has no device: ", problem->with_remedy()));
+  // An entry for a backend that has a problem has its answer above.
+  for (const Selector &entry : filter.tiers) {
+    const auto matches = [&](const Device *device) { return entry.matches(device->backend.name(), device->index, device->description.info.kind); };
+    const auto answers = [&](const Backend *backend) { return backend->name() == entry.backend && backend->problem; };
+    if (!filter.automatic && std::ranges::none_of(devices, matches) && std::ranges::none_of(backends, answers))
+      add_rejection(entry.text, "unmatched", concat("'", entry.text, "' in BERTH_DEVICES matches no device that it allows"));
+  }
+  return results;
+}
+
+} // namespace berth

@@ -1,0 +1,36 @@
+// The plugins and devices of a runtime, in the form that the C API hands out.
+#pragma once
+
+#include <berth/api/inventory.h>
+
+#include <deque>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace berth {
+
+class Runtime;
+
+class Listing {
+public:
+  struct Snapshot {
+    std::vector<berth_plugin_info> plugins;
+    std::vector<berth_device> devices;
+    std::vector<const char *> unmatched;
+  };
+
+  explicit Listing(Runtime &runtime) : runtime_(runtime) {}
+
+  // Surveys every backend. The result never changes, and lives as long as the runtime.
+  const Snapshot &current();
+
+private:
+  const char *keep(const std::string &text) { return texts_.insert(text).first->c_str(); }
+
+  Runtime &runtime_;
+  std::deque<Snapshot> snapshots_;
+  std::set<std::string> texts_;
+};
+
+} // namespace berth

@@ -1,0 +1,98 @@
+// The CUDA backend, on the driver API. It links only what driver 11.4 has.
+#pragma once
+
+#include <berth/plugin.hpp>
+
+#include <cuda.h>
+
+#include <vector>
+
+namespace berth::cuda {
+
+// Throws unless `result` is success. `call` names the driver's function, and `detail` is added to the message.
+void check(CUresult result, const char *call, std::string_view detail = {});
+
+struct Device : sdk::Device {
+  CUdevice handle = 0;
+};
+
+struct Instance {
+  explicit Instance(const berth_instance_options &options);
+  std::vector<Device> devices;
+};
+
+// The device's primary context, which cudart and other libraries in the process share. It is never reset.
+class Context {
+public:
+  Context(Instance &instance, uint32_t device);
+
+  // Makes the context current, and puts the caller's own back afterwards.
+  class Scope {
+  public:
+    explicit Scope(const Context &context);
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+    ~Scope();
+  };
+
+  // An owner that destroys the handle with this context current.
+  template <class Handle> sdk::Owner<Handle> own(Handle handle, CUresult (*destroy)(Handle)) const {
+    return {handle, [this, destroy](Handle owned) {
+              if (cuCtxPushCurrent(handle_.get()) != CUDA_SUCCESS) return;
+              destroy(owned);
+              CUcontext ours = nullptr;
+              cuCtxPopCurrent(&ours);
+            }};
+  }
+
+private:
+  sdk::Owner<CUcontext> handle_;
+};
+
+struct Memory {
+  Memory(Context &context, uint32_t kind, uint64_t size);
+  char *host() const { return static_cast<char *>(pinned.get()); }
+
+  sdk::Owner<CUdeviceptr> device;
+  sdk::Owner<void *> pinned;
+};
+
+struct Program {
+  Program(Context &context, const berth_image &image);
+  uint32_t max_group_threads() const { return static_cast<uint32_t>(max_threads); }
+
+  sdk::Owner<CUmodule> module;
+  CUfunction function = nullptr;
+  std::array<uint32_t, 3> group;
+  int max_threads = 0;
+};
+
+struct Queue {
+  explicit Queue(Context &context);
+  void copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) const;
+  void launch(Program &program, const berth_launch &launch);
+
+  Context &context;
+  sdk::Owner<CUstream> stream;
+  std::vector<uint64_t> values; // Kept between launches, so that a launch allocates nothing.
+  std::vector<void *> pointers;
+};
+
+struct Event {
+  explicit Event(Queue &queue);
+  void wait(uint64_t timeout_ns) const;
+
+  Context &context;
+  sdk::Owner<CUevent> event;
+};
+
+struct Backend {
+  using Instance = cuda::Instance;
+  using Context = cuda::Context;
+  using Memory = cuda::Memory;
+  using Program = cuda::Program;
+  using Queue = cuda::Queue;
+  using Event = cuda::Event;
+};
+
+} // namespace berth::cuda

@@ -1,0 +1,42 @@
+# Each backend's folder adds its entry here if its SDK is present.
+backends = {}
+subdir('cuda')
+subdir('opencl')
+subdir('vulkan')
+subdir('cpu')
+
+plugin_exports = ['-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map']
+plugins = {}
+plugin_paths = []
+foreach name, backend : backends
+  images = custom_target(
+    input: ['kernels/standard.berth', name / 'manifest.json'],
+    output: name + '-images.o',
+    depfile: name + '-images.d',
+    command: [compile_kernels, '--backend', '@INPUT1@', '--symbol', 'berth_plugin', backend['compile']],
+  )
+  plugin = shared_library(
+    'berth-' + name,
+    backend['sources'],
+    images,
+    dependencies: [abi, backend['dependencies']],
+    gnu_symbol_visibility: 'inlineshidden',
+    link_args: plugin_exports,
+    name_prefix: '',
+    install: true,
+    install_dir: get_option('libdir') / 'berth/plugins',
+  )
+  plugins += {name: plugin}
+  plugin_paths += plugin.full_path()
+endforeach
+run_command(link_script, berth_folder / 'plugins', plugin_paths, check: true)
+
+foreach name, needs : {
+  'cuda': 'the CUDA toolkit (nvcc on the PATH)',
+  'opencl': 'ocl-icd-opencl-dev',
+  'vulkan': 'libvulkan-dev, glslc and spirv-tools',
+  'cpu': '-Dcpu=enabled',
+}
+  absence = get_option(name).disabled() ? 'turned off' : 'left out; it needs ' + needs
+  summary(name, name in plugins ? 'built' : absence, section: 'Plugins')
+endforeach

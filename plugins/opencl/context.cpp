@@ -1,0 +1,38 @@
+#include "backend.h"
+
+namespace berth::opencl {
+namespace {
+
+cl_int drain_and_release(cl_command_queue queue) {
+  clFinish(queue);
+  return clReleaseCommandQueue(queue);
+}
+
+} // namespace
+
+Context::Context(Instance &instance, uint32_t index) : device(instance.devices.at(index)) {
+  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
+  handle = make("clCreateContext", clReleaseContext, clCreateContext, properties.data(), 1U, &device.handle, nullptr, nullptr);
+  mapping_queue = make_queue();
+}
+
+sdk::Owner<cl_command_queue> Context::make_queue() const {
+  return make("clCreateCommandQueue", drain_and_release, clCreateCommandQueue, handle.get(), device.handle, 0U);
+}
+
+Memory::Memory(Context &context, uint32_t kind, uint64_t size) {
+  const bool pinned = kind == BERTH_MEMORY_PINNED;
+  const cl_mem_flags flags = pinned ? CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE;
+  buffer = make("clCreateBuffer", clReleaseMemObject, clCreateBuffer, context.handle.get(), flags, size, nullptr);
+  if (!pinned) return;
+  cl_command_queue queue = context.mapping_queue.get();
+  cl_int result = CL_SUCCESS;
+  void *const address = clEnqueueMapBuffer(queue, buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr, nullptr, &result);
+  check(result, "clEnqueueMapBuffer");
+  mapping = {address, [queue, mapped = buffer.get()](void *start) {
+               clEnqueueUnmapMemObject(queue, mapped, start, 0, nullptr, nullptr);
+               clFinish(queue);
+             }};
+}
+
+} // namespace berth::opencl

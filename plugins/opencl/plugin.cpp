@@ -1,0 +1,4 @@
+#include "backend.h"
+
+// berth-compile writes the rest of the entry, from manifest.json and the standard kernels.
+extern "C" constexpr berth_backend berth_backend_opencl = berth::sdk::make_backend<berth::opencl::Backend>();

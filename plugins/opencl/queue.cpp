@@ -1,0 +1,72 @@
+#include "backend.h"
+
+namespace berth::opencl {
+namespace {
+
+// CL_COMPLETE, a later stage, or the command's error.
+cl_int status_of(const sdk::Owner<cl_event> &command) {
+  cl_int status = CL_COMPLETE;
+  check(clGetEventInfo(command.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr), "clGetEventInfo");
+  return status;
+}
+
+} // namespace
+
+template <class Enqueue, class... Args> void Queue::enqueue(const char *call, Enqueue function, Args... args) {
+  cl_event event = nullptr;
+  check(function(handle.get(), args..., 0, nullptr, &event), call);
+  commands.emplace_back(event, clReleaseEvent);
+}
+
+void Queue::copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) {
+  const cl_bool blocking = CL_FALSE;
+  if (from.host() != nullptr)
+    enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, to.buffer.get(), blocking, to_offset, size, from.host() + from_offset);
+  else if (to.host() != nullptr)
+    enqueue("clEnqueueReadBuffer", clEnqueueReadBuffer, from.buffer.get(), blocking, from_offset, size, to.host() + to_offset);
+  else enqueue("clEnqueueCopyBuffer", clEnqueueCopyBuffer, from.buffer.get(), to.buffer.get(), from_offset, to_offset, size);
+}
+
+void Queue::launch(Program &program, const berth_launch &launch) {
+  std::vector<sdk::Owner<cl_mem>> regions; // The queue retains them until the kernel has run.
+  const std::lock_guard lock(program.launching);
+  for (cl_uint i = 0; i < launch.arg_count; ++i) {
+    const berth_launch_arg &arg = launch.args[i];
+    if (arg.role == BERTH_SCALAR) {
+      check(clSetKernelArg(program.kernel.get(), i, arg.size, arg.value.bytes), "clSetKernelArg");
+      continue;
+    }
+    cl_mem buffer = sdk::object<Memory>(arg.value.memory).buffer.get();
+    if (const cl_buffer_region region{arg.offset, arg.size}; arg.offset != 0) {
+      regions.push_back(make("clCreateSubBuffer", clReleaseMemObject, clCreateSubBuffer, buffer, 0U,
+                             cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region));
+      buffer = regions.back().get();
+    }
+    check(clSetKernelArg(program.kernel.get(), i, sizeof(cl_mem), &buffer), "clSetKernelArg");
+  }
+  std::array<size_t, 3> threads{};
+  for (size_t axis = 0; axis < 3; ++axis) threads[axis] = launch.groups[axis] * program.group[axis];
+  enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, program.kernel.get(), 3U, nullptr, threads.data(), program.group.data());
+}
+
+Event::Event(Queue &queue) {
+  if (queue.commands.empty()) queue.enqueue("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList);
+  check(clFlush(queue.handle.get()), "clFlush");
+  commands.swap(queue.commands);
+}
+
+void Event::wait(uint64_t timeout_ns) const {
+  cl_event last = commands.back().get();
+  cl_int waited = CL_SUCCESS;
+  if (timeout_ns == BERTH_WAIT_FOREVER) waited = clWaitForEvents(1, &last);
+  else sdk::poll(timeout_ns, [&] { return status_of(commands.back()) <= CL_COMPLETE; });
+  for (const sdk::Owner<cl_event> &command : commands) {
+    const cl_int status = std::min<cl_int>(status_of(command), CL_COMPLETE);
+    // From a command that had started, this is how NVIDIA's driver reports an illegal access.
+    if (status == CL_OUT_OF_RESOURCES) throw Error(BERTH_ERROR_KERNEL_FAULT, "a command was aborted, as by an illegal access (status -5)");
+    check(status, "a command");
+  }
+  check(waited, "clWaitForEvents");
+}
+
+} // namespace berth::opencl

@@ -1,0 +1,94 @@
+// The berth command.
+#include "workload.h"
+
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+
+namespace {
+
+using namespace berth;
+using namespace berth::command;
+
+struct Subcommand {
+  enum Kernels { none, one, any };
+  const char *name;
+  Exit (*run)(berth_runtime *, const Options &);
+  Kernels kernels;
+  const char *size_help; // Null if it makes no call.
+  const char *help;
+};
+
+constexpr Subcommand subcommands[] = {
+    {"devices", devices, Subcommand::none, nullptr, "List the devices, and each plugin with the reason if it did not load"},
+    {"kernels", kernels, Subcommand::any, nullptr, "Show which image of each kernel each device would run"},
+    {"explain", explain, Subcommand::one, "Also check the limits for this many items", "Say which device would run a kernel, and why no other"},
+    {"run", run, Subcommand::one, "The number of items (default: 16379)", "Run a kernel on generated input, and check it against the reference"},
+    {"verify", verify, Subcommand::any, "The most items to try", "Check every image on every device against the reference, at awkward sizes"},
+    {"bench", bench, Subcommand::any, "The number of items (default: 2^26 for most)", "Time kernels beside a plain copy on the same hardware"}};
+
+void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &options) {
+  CLI::App &sub = *app.add_subcommand(subcommand.name, subcommand.help);
+  sub.add_flag("--json", options.json, "Write JSON, for programs");
+  sub.add_option("--devices", options.devices, "As BERTH_DEVICES, such as cuda,vulkan:1,cpu");
+  sub.add_option("--pack", options.packs, "Also load this kernel pack or plugin")->allow_extra_args(false);
+  if (subcommand.kernels == Subcommand::one) sub.add_option("kernel", options.kernels, "The kernel's name")->required()->expected(1)->allow_extra_args(false);
+  if (subcommand.kernels == Subcommand::any) sub.add_option("kernels", options.kernels, "Only these (default: all)");
+  if (subcommand.size_help == nullptr) return;
+  sub.add_option_function<std::string>("--size", [&](const std::string &text) { options.size = parse_count(text); }, subcommand.size_help)->type_name("N");
+  const auto set = [&](const std::vector<std::string> &settings) {
+    for (const std::string &setting : settings) {
+      const size_t equals = setting.find('=');
+      if (equals == std::string::npos) throw CLI::ValidationError("--set", "write NAME=VALUE");
+      options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
+    }
+  };
+  sub.add_option_function<std::vector<std::string>>("--set", set, "A scalar's value, as in width=7, or an array's range, as in x=0:100")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  if (subcommand.run == run || subcommand.run == verify)
+    sub.add_option("--tolerance", options.tolerance, "The error allowed in a float, as a fraction of its array's largest")->check(CLI::NonNegativeNumber);
+}
+
+Exit execute(const Subcommand &subcommand, const Options &options) {
+  berth_options settings = BERTH_OPTIONS_INIT;
+  settings.devices = options.devices ? options.devices->c_str() : nullptr;
+  berth_runtime *opened = nullptr;
+  check(berth_open(&settings, &opened));
+  const std::unique_ptr<berth_runtime, decltype(&berth_close)> runtime(opened, berth_close);
+  for (const std::string &pack : options.packs)
+    if (berth_load_plugin(opened, pack.c_str()) != BERTH_OK) throw Error(BERTH_ERROR_ARGUMENT, berth_last_error());
+  return subcommand.run(opened, options);
+}
+
+Exit parse_and_execute(int argc, char **argv) {
+  Options options;
+  CLI::App app("Runs compute kernels on whichever device fits, and says why.", "berth");
+  app.set_version_flag("--version", berth_version());
+  app.require_subcommand(0, 1);
+  app.footer("Examples:\n"
+             "  berth explain saxpy --size 2^26\n"
+             "  berth run conv1d --devices vulkan --set width=9\n"
+             "  berth verify blur --pack blur.so\n"
+             "Exit status: 0 yes, 1 no, 2 bad usage or unreadable input.");
+  for (const Subcommand &subcommand : subcommands) add_subcommand(app, subcommand, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? yes : bad_usage;
+  }
+  for (const Subcommand &subcommand : subcommands)
+    if (app.got_subcommand(subcommand.name)) return execute(subcommand, options);
+  std::fputs(app.help().c_str(), stderr);
+  return bad_usage;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Exit answer = no;
+  const berth_status status = guard([&] { answer = parse_and_execute(argc, argv); }, [](berth_status, const char *message, const char *remedy, bool) {
+    std::fprintf(stderr, "berth: %s%s%s\n", message, remedy[0] != '\0' ? "; " : "", remedy);
+  });
+  return status == BERTH_ERROR_ARGUMENT || status == BERTH_ERROR_NOT_FOUND ? bad_usage : answer;
+}

@@ -1,0 +1,55 @@
+// berth run: one call on generated input, checked against the reference.
+#include "compare.h"
+#include "table.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+
+namespace berth::command {
+namespace {
+constexpr int64_t default_size = 16379; // A prime, so every kernel has a tail.
+}
+
+Exit run(berth_runtime *runtime, const Options &options) {
+  berth_kernel *const kernel = chosen_kernels(runtime, options).at(0);
+  check_settings({kernel}, options);
+  Workload got(kernel, {options.size.value_or(default_size)}, options.settings);
+  got.generate();
+  Workload wanted = got;
+
+  const std::vector<berth_arg> args = got.args();
+  berth_outcome outcome = BERTH_OUTCOME_INIT;
+  const auto start = std::chrono::steady_clock::now();
+  const bool ran = berth_run(kernel, args.data(), args.size(), &outcome) == BERTH_OK;
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  const std::string fallback = outcome.reason;
+  Comparison result;
+  if (!ran) result.difference = berth_last_error();
+  else if (run_on(reference_id, nullptr, wanted) != BERTH_OK) result.difference = concat("the result cannot be checked: ", berth_last_error());
+  else result = compare(got, wanted, options.tolerance);
+
+  const bool ok = result.difference.empty();
+  if (options.json) {
+    print_json({{"kernel", name_of(kernel)},
+                {"scalars", got.spell_scalars()},
+                {"ok", ok},
+                {"device", ran ? Json(outcome.device) : Json()},
+                {"image", ran ? Json(outcome.image) : Json()},
+                {"fallbacks", outcome.fallbacks},
+                {"fallback_reason", fallback},
+                {"seconds", time.count()},
+                {"error", result.error},
+                {"reason", result.difference}});
+  } else if (!ran) {
+    fmt::print(stderr, "berth: {}\n", result.difference);
+  } else {
+    if (!fallback.empty()) fmt::print("{}\n", fallback);
+    fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(), outcome.device, outcome.image, spell_seconds(time.count()));
+    fmt::print("{}\n", !ok ? result.difference : result.error == 0 ? "the result equals the reference's" : fmt::format("the result matches the reference's, within {:.1e}", result.error));
+  }
+  return ok ? yes : no;
+}
+
+} // namespace berth::command

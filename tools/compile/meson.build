@@ -1,0 +1,49 @@
+kernel_headers = declare_dependency(include_directories: 'include', dependencies: abi)
+install_subdir('include/berth', install_dir: get_option('includedir'))
+run_command(
+  link_script,
+  meson.current_build_dir() / '../include/berth',
+  meson.current_source_dir() / 'include/berth/kernel',
+  meson.project_source_root() / 'abi/include/berth/abi',
+  meson.project_source_root() / 'abi/include/berth/sdk',
+  meson.project_source_root() / 'abi/include/berth/plugin.h',
+  check: true,
+)
+
+berth_compile = executable(
+  'berth-compile',
+  'language/builder.cpp',
+  'language/builtin.cpp',
+  'language/constant.cpp',
+  'language/expression.cpp',
+  'language/kernel.cpp',
+  'language/lexer.cpp',
+  'language/parser.cpp',
+  'language/program.cpp',
+  'language/slicing.cpp',
+  'language/statement.cpp',
+  'main.cpp',
+  'output/cpu.cpp',
+  'output/cuda.cpp',
+  'output/native.cpp',
+  'output/pack.cpp',
+  'output/portable.cpp',
+  'output/toolchain.cpp',
+  'output/wrapper.cpp',
+  'print/cpu.cpp',
+  'print/cuda.cpp',
+  'print/glsl.cpp',
+  'print/gpu.cpp',
+  'print/opencl.cpp',
+  'print/printer.cpp',
+  'print/reference.cpp',
+  'print/tile.cpp',
+  dependencies: [cli11, core, kernel_headers],
+  install: true,
+)
+
+# The start of a custom_target's command. Kernels are built with the project's own compiler and sanitizers.
+compile_kernels = [berth_compile, '@INPUT0@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', '--cxx', ' '.join(cpp.cmd_array())]
+if get_option('b_sanitize') != 'none'
+  compile_kernels += '--cxx-flag=-fsanitize=' + get_option('b_sanitize')
+endif

@@ -1,0 +1,47 @@
+// The compilers that build the images, and the scratch folder that they work in.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace berth::compile {
+
+using Command = std::vector<std::string>;
+
+std::string read_file(const std::filesystem::path &path);
+void write_file(const std::filesystem::path &path, std::string_view bytes);
+// Whether the shell would find the program.
+bool is_installed(const std::string &program);
+
+// Calls each on one of a few threads. Throws what the earliest one that failed threw.
+void run_in_parallel(const std::vector<std::function<void()>> &jobs);
+
+class Toolchain {
+public:
+  // Works in `kept`, or in a temporary folder if that is empty.
+  explicit Toolchain(const std::filesystem::path &kept);
+  Toolchain(const Toolchain &) = delete;
+  Toolchain &operator=(const Toolchain &) = delete;
+  ~Toolchain();
+
+  std::string file(const std::string &name) const { return folder_ / name; }
+  std::string write(const std::string &name, std::string_view bytes) const;
+
+  // Runs it with no shell between, and returns what it printed. Throws with that if it fails.
+  std::string run(const Command &command) const;
+  // Runs a compiler that takes -o and a flag for a depfile, notes the files that it read, and returns its output.
+  std::string compile(Command command, const std::string &output, const char *depfile_flag = "-MMD");
+
+  std::set<std::string> dependencies;
+
+private:
+  std::filesystem::path folder_;
+  bool is_temporary_;
+  std::mutex mutex_;
+};
+
+} // namespace berth::compile

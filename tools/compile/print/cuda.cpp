@@ -1,0 +1,82 @@
+#include "print/gpu.h"
+
+namespace berth::compile {
+namespace {
+
+constexpr const char *helpers = R"(typedef double f64;
+static __device__ f32 from_half(unsigned short bits) { f32 x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits)); return x; }
+static __device__ unsigned short to_half(f32 x) { unsigned short bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; })";
+
+class CudaPrinter final : public GpuPrinter {
+public:
+  using GpuPrinter::GpuPrinter;
+
+private:
+  static Text stored_type(Type of) {
+    if (berth_type_size(of) >= 4) return type(of);
+    return concat(is_signed(of) ? "signed " : "unsigned ", berth_type_size(of) == 1 ? "char" : "short");
+  }
+
+  Text preamble() override {
+    line(type_definitions(), helpers);
+    const Text parameters = parameter_list([](const Variable &parameter, berth_role role) {
+      return concat(role == BERTH_IN ? "const " : "", stored_type(parameter.type), role != BERTH_SCALAR ? " *__restrict__" : "");
+    });
+    return concat("extern \"C\" __global__ void __launch_bounds__(", thread_count(), ") ", entry_name(kernel_), "(", parameters, ")");
+  }
+
+  void prologue() override {
+    for (const Variable &memory : shared_) line("__shared__ ", type(memory.type), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
+    unpack_parameters();
+  }
+
+  Text thread_index(size_t axis) const override { return concat("threadIdx.", axis_names[axis]); }
+  Text group_index(size_t axis) const override { return concat("blockIdx.", axis_names[axis]); }
+  Text barrier() const override { return "__syncthreads();"; }
+
+  Text bitcast(Type to, Type from, const Text &operand) const override {
+    if (to == BERTH_F32 || to == BERTH_F64) return concat(to == BERTH_F32 ? "__int_as_float(" : "__longlong_as_double(", operand, ")");
+    return cast(to, concat(from == BERTH_F32 ? "__float_as_int(" : "__double_as_longlong(", operand, ")"));
+  }
+
+  Text function(const Text &name, Type of, const Text &arguments) const override {
+    if (name == "round_f16") return concat("from_half(to_half(", arguments, "))");
+    if (name == "popcount" || name == "clz") return concat(name == "clz" ? "__clz(" : "__popc(", arguments, ")");
+    return concat(name, of == BERTH_F32 && !name.starts_with("is") ? "f(" : "(", arguments, ")");
+  }
+
+  static bool is_half(const Variable &memory) { return memory.space == Variable::global && memory.type == BERTH_F16; }
+
+  Text load(const Statement &statement) override {
+    return is_half(*statement.memory) ? concat("from_half(", element(statement), ")") : element(statement);
+  }
+
+  void store(const Statement &statement) override {
+    if (is_half(*statement.memory)) line(element(statement), " = to_half(", operand(statement, 1), ");");
+    else GpuPrinter::store(statement);
+  }
+
+  Text native_atomic(const Text &op, const Variable &memory, const Text &place, const Text &operands) const override {
+    if (is_float(memory.type) && op != "add") return {};
+    const Text name = op == "exchange" ? "Exch" : op == "compare_exchange" ? "CAS" : concat(static_cast<char>(op[0] - 'a' + 'A'), op.substr(1));
+    // The 64-bit integer overloads are for `long long`, and most of them for the unsigned one only.
+    const bool is_ordered = is_signed(memory.type) && (op == "min" || op == "max");
+    const Text as = is_float(memory.type) || berth_type_size(memory.type) == 4 ? type(memory.type) : is_ordered ? "long long" : "unsigned long long";
+    return cast(memory.type, concat("atomic", name, "((", as, " *)&", place, ", ", operands, ")"));
+  }
+
+  Text swap_bits(const Variable &memory, const Text &place, const Text &expected, const Text &desired) const override {
+    return native_atomic("compare_exchange", {"", "", bits_type(memory.type)}, place, concat(expected, ", ", desired));
+  }
+
+  Text native_shuffle(Type /*of*/, const Text &value, const Text &lane) const override {
+    if (kernel_.header.subgroup > 32 || thread_count() < 32) return {};
+    return concat("__shfl_sync(0xFFFFFFFFu, ", value, ", ", lane, ", ", kernel_.header.subgroup, ")");
+  }
+};
+
+} // namespace
+
+GpuSource print_cuda(const Kernel &kernel, const GpuOptions &options) { return CudaPrinter(kernel, options).print_kernel(); }
+
+} // namespace berth::compile
