@@ -3,11 +3,14 @@
 #include "table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <barrier>
 #include <chrono>
 #include <cstring>
+#include <functional>
+#include <set>
 #include <thread>
 
 namespace berth::command {
@@ -16,18 +19,27 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr int rounds = 5;
-constexpr double round_seconds = 0.02;
+constexpr double round_seconds = 0.02, slow_seconds = 0.5;
 constexpr uint64_t copy_bytes = 256 << 20;
 
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+// Gives the mean seconds of that many repeats.
+using Timer = std::function<double(uint32_t repeats)>;
 
-// `time(repeats)` gives the mean of that many. This is the median of several such means.
-template <class Time> double measure(Time &&time) {
-  const double first = time(1U);
-  std::vector<double> means(first > 0.25 ? 1 : rounds);
-  for (double &mean : means) mean = time(static_cast<uint32_t>(std::clamp(round_seconds / first, 1.0, 1000.0)));
-  std::ranges::sort(means);
-  return means[means.size() / 2];
+// The median of several means for each. They take turns, so that a change in the machine's load falls on all alike.
+template <size_t count> std::array<double, count> measure(const std::array<Timer, count> &timers) {
+  std::array<std::vector<double>, count> means;
+  for (int round = 0; round <= rounds; ++round) {
+    for (size_t i = 0; i < count; ++i) {
+      if (round > 1 && means[i][0] > slow_seconds) continue;
+      means[i].push_back(timers[i](round == 0 ? 1 : static_cast<uint32_t>(std::clamp(round_seconds / means[i].back(), 1.0, 1000.0))));
+    }
+  }
+  std::array<double, count> medians{};
+  for (size_t i = 0; i < count; ++i) {
+    std::sort(means[i].begin() + 1, means[i].end()); // The first only sets the number of repeats.
+    medians[i] = means[i][means[i].size() / 2];
+  }
+  return medians;
 }
 
 // Arrays far larger than any cache, or for the two kernels that are bound by arithmetic, a moment's work.
@@ -40,10 +52,8 @@ Shape usual_shape(std::string_view kernel, const berth_device_info &device) {
 }
 
 // memcpy on threads that are already running, each with its own part of the arrays.
-double time_memcpy(unsigned threads) {
-  const std::vector<char> from(copy_bytes, 1);
-  std::vector<char> to(copy_bytes, 2);
-  return measure([&](uint32_t repeats) {
+Timer memcpy_timer(unsigned threads) {
+  return [threads, from = std::vector<char>(copy_bytes, 1), to = std::vector<char>(copy_bytes, 2)](uint32_t repeats) mutable {
     Clock::time_point start, end;
     std::barrier together(threads, [&]() noexcept { start = std::exchange(end, Clock::now()); });
     std::vector<std::thread> crew;
@@ -57,61 +67,75 @@ double time_memcpy(unsigned threads) {
     }
     for (std::thread &thread : crew) thread.join();
     return std::chrono::duration<double>(end - start).count() / repeats;
-  });
+  };
 }
 
-// Bytes read plus bytes written, per second.
-double copy_bandwidth(berth_runtime *runtime, const berth_device &device) {
-  if (device.threads != 0) return 2.0 * copy_bytes / time_memcpy(device.threads);
+// The fastest way to copy within one piece of hardware.
+struct Copy {
+  std::string method;
+  Timer timer;
+  double bytes = 0; // Read plus written.
+  double bytes_per_second = 0;
+};
+
+Copy copy_on(berth_runtime *runtime, const berth_device &device) {
   const uint64_t most = device.info->max_allocation_bytes, bytes = most != 0 ? std::min(most, copy_bytes) : copy_bytes;
-  return 2.0 * static_cast<double>(bytes) / measure([&](uint32_t repeats) {
-           double seconds = 0;
-           check(berth_time_copy(runtime, device.id, bytes, repeats, &seconds));
-           return seconds;
-         });
+  const auto time_driver = [=](uint32_t repeats) {
+    double seconds = 0;
+    check(berth_time_copy(runtime, device.id, bytes, repeats, &seconds));
+    return seconds;
+  };
+  Copy copy = device.threads != 0 ? Copy{concat("memcpy on ", device.threads, " threads"), memcpy_timer(device.threads), 2.0 * copy_bytes}
+                                  : Copy{concat("the driver's copy on ", device.id), time_driver, 2 * static_cast<double>(bytes)};
+  copy.bytes_per_second = copy.bytes / measure<1>({std::ref(copy.timer)})[0];
+  return copy;
 }
 
-Json bench_kernel(const berth_device &device, const Workload &workload, double ceiling) {
+Json bench_kernel(const berth_device &device, const Workload &workload, const Copy &copy) {
   const berth_placement placement{sizeof placement, 0, device.id, nullptr};
   const std::vector<berth_arg> args = workload.args();
+  berth_outcome outcome = BERTH_OUTCOME_INIT;
+  const auto time_kernel = [&](uint32_t repeats) {
+    double seconds = 0;
+    check(berth_time_kernel(workload.kernel, &placement, args.data(), args.size(), repeats, &seconds));
+    return seconds;
+  };
+  const auto time_call = [&](uint32_t repeats) {
+    const Clock::time_point start = Clock::now();
+    for (uint32_t i = 0; i < repeats; ++i) check(berth_run_on(workload.kernel, &placement, args.data(), args.size(), &outcome));
+    return std::chrono::duration<double>(Clock::now() - start).count() / repeats;
+  };
+  // A GPU's memory is its own, but the CPU's is shared with whatever else the machine is doing.
+  const Timer time_copy = device.threads != 0 ? Timer(std::ref(copy.timer)) : [&](uint32_t) { return copy.bytes / copy.bytes_per_second; };
   Json result{{"kernel", name_of(workload.kernel)}, {"device", device.id}, {"scalars", workload.spell_scalars()}};
   try {
-    const double kernel_seconds = measure([&](uint32_t repeats) {
-      double seconds = 0;
-      check(berth_time_kernel(workload.kernel, &placement, args.data(), args.size(), repeats, &seconds));
-      return seconds;
-    });
-    berth_outcome outcome = BERTH_OUTCOME_INIT;
-    const double call_seconds = measure([&](uint32_t repeats) {
-      const Clock::time_point start = Clock::now();
-      for (uint32_t i = 0; i < repeats; ++i) check(berth_run_on(workload.kernel, &placement, args.data(), args.size(), &outcome));
-      return seconds_since(start) / repeats;
-    });
+    const auto [kernel_seconds, call_seconds, copy_seconds] = measure<3>({time_kernel, time_call, time_copy});
     const double bandwidth = kernel_seconds != 0 ? static_cast<double>(workload.traffic()) / kernel_seconds : 0;
     result.update({{"image", outcome.image}, {"kernel_seconds", kernel_seconds}, {"call_seconds", call_seconds},
-                   {"bytes_per_second", bandwidth}, {"of_copy", bandwidth / ceiling}});
+                   {"bytes_per_second", bandwidth}, {"copy_bytes_per_second", copy.bytes / copy_seconds},
+                   {"of_copy", bandwidth * copy_seconds / copy.bytes}, {"copy", copy.method}});
   } catch (const Error &error) {
     result["reason"] = error.what();
   }
   return result;
 }
 
-void print(const Json &report) {
-  std::vector<Row> rows{{"DEVICE", "KERNEL", "KERNEL TIME", "GB/S", "OF COPY", "WHOLE CALL", "WITH"}};
-  const auto gigabytes = [](const Json &entry) { return fmt::format("{:.1f}", entry["bytes_per_second"].get<double>() / 1e9); };
-  for (const Json &copy : report["copies"]) {
-    rows.push_back({copy["device"], "(copy)", "", gigabytes(copy), "", "", copy["method"]});
-    for (const Json &result : report["kernels"]) {
-      if (result["device"] != copy["device"]) continue;
-      if (result.contains("reason")) rows.push_back({result["device"], result["kernel"], "", "", "", "", result["reason"]});
-      else
-        rows.push_back({result["device"], result["kernel"], spell_seconds(result["kernel_seconds"]), gigabytes(result),
-                        fmt::format("{:.0f}%", 100 * result["of_copy"].get<double>()), spell_seconds(result["call_seconds"]), result["scalars"]});
+void print(const Json &results) {
+  std::vector<Row> rows{{"KERNEL", "DEVICE", "KERNEL TIME", "GB/S", "COPY GB/S", "OF COPY", "WHOLE CALL", "WITH"}};
+  std::set<std::string> methods;
+  for (const Json &result : results) {
+    const auto number = [&](const char *key, double scale) { return fmt::format("{:.0f}", result[key].get<double>() * scale); };
+    if (result.contains("reason")) {
+      rows.push_back({result["kernel"], result["device"], "", "", "", "", "", result["reason"]});
+      continue;
     }
+    rows.push_back({result["kernel"], result["device"], spell_seconds(result["kernel_seconds"]), number("bytes_per_second", 1e-9),
+                    number("copy_bytes_per_second", 1e-9), number("of_copy", 100) + "%", spell_seconds(result["call_seconds"]), result["scalars"]});
+    methods.insert(result["copy"].get<std::string>());
   }
   print_table(rows);
   fmt::print("\nKernel time is on data that is already on the device; a whole call starts and ends in host memory.\n"
-             "Of copy is against the fastest copy that any route has on that hardware.\n");
+             "The copy is the fastest on that hardware: {}.\n", fmt::join(methods, ", or "));
 }
 
 } // namespace
@@ -126,27 +150,22 @@ Exit bench(berth_runtime *runtime, const Options &options) {
   if (!std::ranges::all_of(devices, is_software)) std::erase_if(devices, is_software);
   if (devices.empty()) throw Error(BERTH_ERROR_NO_DEVICE, "BERTH_DEVICES matches no device", "`berth devices` lists them");
 
-  Json report{{"copies", Json::array()}, {"kernels", Json::array()}};
-  std::map<std::string, double> ceilings;
-  for (const berth_device *device : devices) {
-    const double bandwidth = copy_bandwidth(runtime, *device);
-    ceilings[device->hardware] = std::max(ceilings[device->hardware], bandwidth);
-    report["copies"].push_back({{"device", device->id},
-                                {"bytes_per_second", bandwidth},
-                                {"method", device->threads != 0 ? concat("memcpy on ", device->threads, " threads") : "the driver's own copy"}});
-  }
+  std::map<std::string, Copy> copies;
+  for (const berth_device *device : devices)
+    if (Copy copy = copy_on(runtime, *device); copy.bytes_per_second > copies[device->hardware].bytes_per_second) copies[device->hardware] = std::move(copy);
+  Json results = Json::array();
   for (berth_kernel *kernel : kernels) {
     std::optional<Workload> workload;
     for (const berth_device *device : devices) {
       Shape shape = usual_shape(name_of(kernel), *device->info);
       shape.items = options.size.value_or(shape.items);
       if (Workload wanted(kernel, shape, options.settings); !workload || workload->extents != wanted.extents) workload.emplace(std::move(wanted)).generate();
-      report["kernels"].push_back(bench_kernel(*device, *workload, ceilings[device->hardware]));
+      results.push_back(bench_kernel(*device, *workload, copies[device->hardware]));
     }
   }
-  if (options.json) print_json(report);
-  else print(report);
-  return std::ranges::all_of(report["kernels"], [](const Json &result) { return result.contains("reason"); }) ? no : yes;
+  if (options.json) print_json({{"kernels", results}});
+  else print(results);
+  return std::ranges::all_of(results, [](const Json &result) { return result.contains("reason"); }) ? no : yes;
 }
 
 } // namespace berth::command

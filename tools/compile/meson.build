@@ -37,6 +37,7 @@ berth_compile = executable(
   'print/opencl.cpp',
   'print/printer.cpp',
   'print/reference.cpp',
+  'print/stream.cpp',
   'print/tile.cpp',
   dependencies: [cli11, core, kernel_headers],
   install: true,

@@ -12,6 +12,11 @@ bool always_returns(const Node &node) {
   return node.kind == Node::block && std::ranges::any_of(node.children, always_returns);
 }
 
+bool assigns(const Node &node, std::string_view name) {
+  return (node.kind == Node::assignment && node[0].token.is(name)) ||
+         std::ranges::any_of(node.children, [&](const Node &child) { return assigns(child, name); });
+}
+
 } // namespace
 
 std::optional<Value> Lowering::constant_named(std::string_view name) {
@@ -83,11 +88,8 @@ Value Lowering::read(const Place &place) {
   Variable *const variable = place.binding.variable;
   if (variable == nullptr) return place.binding.value;
   if (!variable->is_memory()) return value_of(*variable);
-  if (variable->space == Variable::global && build_.block_label == 0) {
-    const auto position = static_cast<size_t>(std::ranges::find(kernel_.parameters, variable) - kernel_.parameters.begin());
-    if (kernel_.header.signature.parameters[position].is_written())
-      build_.where.fail(concat("other groups may be writing ", variable->source_name, ", so it can be read only inside a block"));
-  }
+  if (variable->space == Variable::global && build_.block_label == 0 && kernel_.role_of(*variable) != BERTH_IN)
+    build_.where.fail(concat("other groups may be writing ", variable->source_name, ", so it can be read only inside a block"));
   variable->is_only_added_to = false;
   const Variable &result = build_.make_variable("", variable->type);
   build_.emit(Statement::load, &result, {place.index}).memory = variable;
@@ -175,8 +177,11 @@ Value Lowering::inline_call(const Function &function, const Node &node) {
     Binding binding{nullptr, {}, false, build_.block_label};
     if (parameter.role == BERTH_SCALAR) {
       const Value value = expression_as(node[i], parameter.type);
-      binding.variable = &build_.make_variable(parameter.name.text, parameter.type);
-      build_.emit(Statement::declare, binding.variable, {value});
+      binding.value = value; // A constant stays one, unless the function changes its parameter.
+      if (!value.is_constant() || assigns(function.body, parameter.name.text)) {
+        binding.variable = &build_.make_variable(parameter.name.text, parameter.type);
+        build_.emit(Statement::declare, binding.variable, {value});
+      }
     } else {
       const Binding *const array = node[i].kind == Node::name ? find(node[i].token.text) : nullptr;
       if (array == nullptr || array->variable == nullptr || array->variable->type != parameter.type ||

@@ -79,7 +79,7 @@ private:
 
   // False unless the array is sliced.
   bool check_index(const Statement &statement) {
-    const auto position = static_cast<size_t>(std::ranges::find(kernel_.parameters, statement.memory) - kernel_.parameters.begin());
+    const size_t position = kernel_.position_of(*statement.memory);
     if (position == kernel_.parameters.size() || !signature_.parameters[position].sliced) return false;
     const Parameter &array = signature_.parameters[position];
     const auto extent = [&](int64_t count) {

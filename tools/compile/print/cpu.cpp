@@ -52,7 +52,7 @@ Printer::Text CpuPrinter::print_kernel(const Text &entry) {
     end_call();
   });
   braces(concat("extern \"C\" berth_status ", entry, "(const berth_launch *launch, berth_error *error)"),
-         [&] { line(entry_body(concat(entry, "_items(", join(arguments, ", "), ")"))); });
+         [&] { line(entry_body(concat(entry, "_items(", join(arguments, ", "), ")", has_streams_ ? "; berth::end_streams()" : ""))); });
   return text_;
 }
 
@@ -89,16 +89,71 @@ void CpuPrinter::item(const Statements &body) {
   print(body);
 }
 
+// A block inside a loop goes over the same memory again, which is in the cache by then.
+Streams CpuPrinter::streams_of(const Statements &body) const {
+  if (!may_stream() || in_loop()) return {};
+  return find_streams(kernel_, body, [&](const Value &each) { return value(each); });
+}
+
+Printer::Text CpuPrinter::is_large(const Stream &stream) const {
+  return concat("launch->args[", kernel_.position_of(*stream.access->memory), "].size >= berth::stream_bytes");
+}
+
+// For the `count` items from `column` on.
+void CpuPrinter::prefetch(const Streams &streams, const Text &column, uint32_t count) {
+  for (const Stream &load : streams.loads)
+    line("berth::prefetch<", count, ">(", load.access->memory->name, ", ", load.first_index, " + ", column, ");");
+}
+
+void CpuPrinter::run_of_items(const Statements &body, const Text &low, const Text &high) {
+  const auto plainly = [&](const Text &from, const Text &to) {
+    braces(concat("for (i64 column = ", from, "; column < ", to, "; ++column)"), [&] { item(body); });
+  };
+  const Streams streams = streams_of(body);
+  const std::optional<Stream> &out = streams.store;
+  if (!out && streams.loads.empty()) return plainly(low, high);
+  const Variable &array = *(out ? *out : streams.loads[0]).access->memory;
+  const uint32_t run = out ? 64 / berth_type_size(array.type) : lanes;
+  line("i64 done = ", low, ";");
+  braces(concat("if (", is_large(out ? *out : streams.loads[0]), " && ", high, " - done >= ", run, ")"), [&] {
+    const Text to = out ? concat(array.name, " + (", out->first_index, " + done)") : "";
+    if (out) {
+      // The last line is stored as usual, and all later stores would wait for it to arrive.
+      line("__builtin_prefetch(", array.name, " + (", out->first_index, " + ", high, " - 1), 1);");
+      line("const i64 aligned = done + berth::before_line(", to, ");");
+      plainly("done", "aligned");
+      line("done = aligned;");
+    }
+    braces(concat("for (; done + ", run, " <= ", high, "; done += ", run, ")"), [&] {
+      prefetch(streams, "done", run);
+      if (out) line("alignas(64) ", c_type(array.type), " filling[", run, "];");
+      streamed_ = out ? out->access : nullptr;
+      // A line is filled in halves: on Zen 5, a stencil streams a third faster in 256-bit vectors than in 512-bit ones.
+      for (uint32_t first = 0, part = out ? run / 2 : run; first < run; first += part) {
+        line("#pragma GCC unroll ", out ? 1 : 8); // Wholly unrolled first, a short loop is no longer vectorised.
+        braces(concat("for (i64 lane = ", first, "; lane < ", first + part, "; ++lane)"), [&] {
+          line("const i64 column = done + lane;");
+          item(body);
+        });
+      }
+      streamed_ = nullptr;
+      if (out) line("berth::stream_line(", to, ", filling);");
+    });
+  });
+  has_streams_ = has_streams_ || out;
+  plainly("done", high);
+}
+
 void CpuPrinter::items(const Statement &statement) {
   for_rows(kernel_.axes(), [&] {
-    if (statement.operands.empty()) return braces("for (i64 column = 0; column < count_x; ++column)", [&] { item(statement.body); });
+    if (statement.operands.empty()) return run_of_items(statement.body, "0", "count_x");
     // The part of the row that is within the bounds is a loop of its own, with no test in it.
     Text row_is_inside = "true";
     for (size_t axis = 1; 2 * axis < statement.operands.size(); ++axis)
       row_is_inside += concat(" && item_", axis_names[axis], " >= ", operand(statement, 2 * axis), " && item_", axis_names[axis], " < ", operand(statement, 2 * axis + 1));
     line("const i32 low = berth::clamp_offset(", operand(statement, 0), ", start_x, 0, count_x);");
     line("const i32 high = ", row_is_inside, " ? berth::clamp_offset(", operand(statement, 1), ", start_x, low, count_x) : low;");
-    braces("for (i64 column = low; column < high; ++column)", [&] { item(statement.body); });
+    run_of_items(statement.body, "low", "high");
     braces("for (i64 column = low == 0 ? high : 0; column < count_x; column = column + 1 == low ? high : column + 1)",
            [&] { item(statement.otherwise); });
   });
@@ -117,9 +172,12 @@ void CpuPrinter::reduce(const Statement &statement) {
     braces("if (whole != 0)", [&] {
       line(type(of), " partial[", lanes, "];");
       line("for (i32 lane = 0; lane < ", lanes, "; ++lane) partial[lane] = ", identity(op, of), ";");
-      braces(concat("for (i64 run = 0; run < whole; run += ", lanes, ") for (i64 lane = 0; lane < ", lanes, "; ++lane)"), [&] {
-        line("const i64 column = run + lane;");
-        add_item("partial[lane]");
+      braces(concat("for (i64 run = 0; run < whole; run += ", lanes, ")"), [&] {
+        prefetch(streams_of(statement.body), "run", lanes);
+        braces(concat("for (i64 lane = 0; lane < ", lanes, "; ++lane)"), [&] {
+          line("const i64 column = run + lane;");
+          add_item("partial[lane]");
+        });
       });
       for (int half = lanes / 2; half > 0; half /= 2)
         line("for (i32 lane = 0; lane < ", half, "; ++lane) partial[lane] = ", combine(op, of, "partial[lane]", concat("partial[lane + ", half, "]")), ";");
@@ -175,7 +233,7 @@ Printer::Text CpuPrinter::load(const Statement &statement) {
 }
 
 void CpuPrinter::store(const Statement &statement) {
-  line(access(statement), " = ", is_half(*statement.memory) ? "berth::to_half" : "", "(", operand(statement, 1), ");");
+  line(&statement == streamed_ ? "filling[lane]" : access(statement), " = ", is_half(*statement.memory) ? "berth::to_half" : "", "(", operand(statement, 1), ");");
 }
 
 void CpuPrinter::atomic(const Statement &statement) {

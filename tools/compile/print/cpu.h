@@ -2,6 +2,7 @@
 #pragma once
 
 #include "print/printer.h"
+#include "print/stream.h"
 
 namespace berth::compile {
 
@@ -20,6 +21,7 @@ protected:
   virtual Text entry_body(const Text &call) const { return concat(call, ";\n return BERTH_OK;"); }
   // The element that a load, a store or an atomic works on.
   virtual Text access(const Statement &statement) const { return element(statement); }
+  virtual bool may_stream() const { return true; }
   // Whether other threads may be changing it.
   virtual bool is_contended(const Variable &memory) const { return memory.space == Variable::global && !memory.is_only_added_to; }
 
@@ -36,8 +38,15 @@ private:
   void for_groups(size_t axes);
   void for_rows(size_t axes, const std::function<void()> &row);
   void item(const Statements &body);
+  Streams streams_of(const Statements &body) const;
+  Text is_large(const Stream &stream) const;
+  void prefetch(const Streams &streams, const Text &column, uint32_t count);
+  void run_of_items(const Statements &body, const Text &low, const Text &high);
   void items(const Statement &statement);
   void reduce(const Statement &statement);
+
+  const Statement *streamed_ = nullptr; // The store that now goes to a line in the making.
+  bool has_streams_ = false;
 };
 
 } // namespace berth::compile

@@ -155,7 +155,7 @@ void Printer::breakable(const Statement &statement) {
     return (inner.kind == Statement::loop || (inner.kind == Statement::scope && leaves(inner.body, inner.label))) && leaves(inner.body, label);
   });
   if (needs_flag) line("bool left_", label, " = false;");
-  open_.push_back({label});
+  open_.push_back({label, is_loop});
   braces(is_loop ? "for (;;)" : "do", [&] { print(statement.body); });
   if (!is_loop) line("while (false);");
   const std::set<int> passing = std::move(open_.back().passing);

@@ -42,6 +42,7 @@ protected:
   void print(const Statements &statements);
   virtual void print_one(const Statement &statement);
   void leave(int label);
+  bool in_loop() const { return std::ranges::any_of(open_, &Breakable::is_loop); }
 
   Text value(const Value &value) const;
   Text operand(const Statement &statement, size_t i) const { return value(statement.operands[i]); }
@@ -61,6 +62,7 @@ protected:
 private:
   struct Breakable {
     int label;
+    bool is_loop;
     std::set<int> passing = {}; // The outer labels that are left through it.
   };
 

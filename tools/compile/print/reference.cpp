@@ -45,6 +45,7 @@ private:
   }
 
   Text entry_body(const Text &call) const override { return concat("return berth::guard_plugin(error, [&] { ", call, "; });"); }
+  bool may_stream() const override { return false; }
   bool is_contended(const Variable & /*memory*/) const override { return false; }
 
   Text access(const Statement &statement) const override {

@@ -10,7 +10,7 @@ Size3 gpu_tile(const Kernel &sample) {
   // Memory is kept busy only if each thread has several loads in flight. Costly items need threads instead.
   const bool exchanges = any_statement(sample.body, [](const Statement &s) { return s.kind == Statement::scan || s.kind == Statement::shuffle; });
   const bool reduces = any_statement(sample.body, [](const Statement &s) { return s.kind == Statement::reduce; });
-  const auto kept = static_cast<uint32_t>(sample.bytes_in(Variable::per_item) + sample.bytes_in(Variable::plain));
+  const auto kept = static_cast<uint32_t>(sample.bytes_in(Variable::per_item));
   uint32_t each = sample.has_item_loop ? 1 : exchanges ? 2 : reduces && kept == 0 ? 32 : 8;
   while (each > 1 && each * kept > 64) each /= 2;
   constexpr std::array<Size3, 3> threads{{{256, 1, 1}, {64, 4, 1}, {32, 4, 2}}};
@@ -25,7 +25,8 @@ Size3 cpu_tile(const Kernel &sample) {
   const auto kept = static_cast<uint32_t>(std::max<int64_t>(sample.bytes_in(Variable::per_item), 1));
   const uint32_t items = sample.has_item_loop ? 64 : std::clamp(std::bit_floor(8192 / kept), 64U, 4096U);
   // Long rows suit the prefetcher, but a group that shares memory gains from having neighbours.
-  if (sample.axes() == 1 || sample.bytes_in(Variable::shared) == 0) return {items, 1, 1};
+  if (sample.axes() == 1) return {items, 1, 1};
+  if (sample.bytes_in(Variable::shared) == 0) return {kept == 1 && !sample.has_item_loop ? 16384 : items, 1, 1};
   return sample.axes() == 2 ? Size3{64, 16, 1} : Size3{32, 8, 4};
 }
 

@@ -16,6 +16,41 @@ inline int32_t clamp_offset(int64_t position, int64_t start, int32_t least, int3
   return position <= start + least ? least : position >= start + most ? most : static_cast<int32_t>(position - start);
 }
 
+// An array of this size is taken to be in memory, and not in the cache.
+constexpr uint64_t stream_bytes = 16 << 20;
+
+// Asks for what lies two pages beyond `count` elements from array[index]. A prefetch cannot fault.
+template <unsigned count, class T> inline void prefetch(const T *array, int64_t index) {
+  const uintptr_t ahead = reinterpret_cast<uintptr_t>(array) + static_cast<uintptr_t>(index) * sizeof(T) + 8192;
+#pragma GCC unroll 8
+  for (unsigned offset = 0; offset < count * sizeof(T); offset += 64) __builtin_prefetch(reinterpret_cast<const void *>(ahead + offset), 0, 2);
+}
+
+// How many elements there are from `address` to the start of a cache line.
+template <class T> inline int64_t before_line(const T *address) {
+  return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(address) % 64 / sizeof(T));
+}
+
+#if defined(__x86_64__)
+inline void stream_line(void *to, const void *from) {
+#if defined(__AVX__)
+  typedef long long Vector __attribute__((vector_size(32), may_alias));
+#else
+  typedef long long Vector __attribute__((vector_size(16), may_alias));
+#endif
+#pragma GCC unroll 4
+  for (unsigned i = 0; i < 64 / sizeof(Vector); ++i) {
+    if constexpr (sizeof(Vector) == 16) __asm__("movntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "x"(static_cast<const Vector *>(from)[i]));
+    else __asm__("vmovntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "v"(static_cast<const Vector *>(from)[i]));
+  }
+}
+// Streamed stores are not ordered with later ones, such as that which tells another thread that the work is done.
+inline void end_streams() { __asm__ volatile("sfence" ::: "memory"); }
+#else
+inline void stream_line(void *to, const void *from) { __builtin_memcpy(to, from, 64); }
+inline void end_streams() {}
+#endif
+
 // Replaces *address by change(*address), atomically, and returns the old value.
 template <class T, class Change> inline T atomic_update(T *address, Change change) {
   T old;
