@@ -151,8 +151,11 @@ Exit bench(berth_runtime *runtime, const Options &options) {
   if (devices.empty()) throw Error(BERTH_ERROR_NO_DEVICE, "BERTH_DEVICES matches no device", "`berth devices` lists them");
 
   std::map<std::string, Copy> copies;
-  for (const berth_device *device : devices)
-    if (Copy copy = copy_on(runtime, *device); copy.bytes_per_second > copies[device->hardware].bytes_per_second) copies[device->hardware] = std::move(copy);
+  // Every route counts, allowed or not: NVIDIA's Vulkan driver copies at a third of the speed of its CUDA driver.
+  for (const berth_device *route : list(runtime, berth_device_at)) {
+    if (std::ranges::count(devices, std::string_view(route->hardware), &berth_device::hardware) == 0) continue;
+    if (Copy copy = copy_on(runtime, *route); copy.bytes_per_second > copies[route->hardware].bytes_per_second) copies[route->hardware] = std::move(copy);
+  }
   Json results = Json::array();
   for (berth_kernel *kernel : kernels) {
     std::optional<Workload> workload;

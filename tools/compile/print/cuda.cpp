@@ -5,7 +5,21 @@ namespace {
 
 constexpr const char *helpers = R"(typedef double f64;
 static __device__ f32 from_half(unsigned short bits) { f32 x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits)); return x; }
-static __device__ unsigned short to_half(f32 x) { unsigned short bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; })";
+static __device__ unsigned short to_half(f32 x) { unsigned short bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; }
+template <class T> static __device__ T load_once(const T *at) {
+#if __CUDA_ARCH__ >= 700
+  u32 bits; asm("ld.global.nc.L1::no_allocate.b32 %0, [%1];" : "=r"(bits) : "l"(at)); return *(T *)&bits;
+#else
+  return *at;
+#endif
+}
+template <class T> static __device__ void store_once(T *at, T value) {
+#if __CUDA_ARCH__ >= 700
+  asm volatile("st.global.L1::no_allocate.b32 [%0], %1;" : : "l"(at), "r"(*(u32 *)&value));
+#else
+  *at = value;
+#endif
+})";
 
 class CudaPrinter final : public GpuPrinter {
 public:
@@ -47,12 +61,28 @@ private:
 
   static bool is_half(const Variable &memory) { return memory.space == Variable::global && memory.type == BERTH_F16; }
 
+  // Where items look things up in a table, the arrays that they pass over once should leave it the first-level cache.
+  bool passes_once(const Statement &access) const {
+    const Signature &signature = kernel_.header.signature;
+    const auto parameter = [&](const Variable *memory) {
+      return memory != nullptr && memory->space == Variable::global ? &signature.parameters[kernel_.position_of(*memory)] : nullptr;
+    };
+    const auto is_lookup = [&](const Statement &s) { return s.kind == Statement::load && parameter(s.memory) != nullptr && !parameter(s.memory)->sliced; };
+    const Parameter *const array = parameter(access.memory);
+    return array != nullptr && array->sliced && array->role != BERTH_INOUT && berth_type_size(array->type) == 4 &&
+           array->extent.steps == signature.axes.back().steps &&
+           !any_statement(kernel_.body, [&](const Statement &other) { return other.memory == access.memory && &other != &access; }) &&
+           any_statement(kernel_.body, [&](const Statement &block) { return block.kind == Statement::items && any_statement(block.body, is_lookup); });
+  }
+
   Text load(const Statement &statement) override {
+    if (passes_once(statement)) return concat("load_once(&", element(statement), ")");
     return is_half(*statement.memory) ? concat("from_half(", element(statement), ")") : element(statement);
   }
 
   void store(const Statement &statement) override {
     if (is_half(*statement.memory)) line(element(statement), " = to_half(", operand(statement, 1), ");");
+    else if (passes_once(statement)) line("store_once(&", element(statement), ", ", operand(statement, 1), ");");
     else GpuPrinter::store(statement);
   }
 

@@ -1,5 +1,6 @@
 #include "print/gpu.h"
 
+#include "print/stream.h"
 #include "signature/words.h"
 
 namespace berth::compile {
@@ -95,7 +96,30 @@ void GpuPrinter::for_slots(const std::function<void()> &body) {
   });
 }
 
-void GpuPrinter::for_items(const std::vector<Value> &bounds, const std::function<void()> &inside, const std::function<void()> &outside) {
+// A compiler will not move one item's load above another's store to the same array, so each item would wait for
+// memory in turn. Items are independent, which lets their stores come after all their loads.
+void GpuPrinter::with_stores_last(const Statements &body, const std::function<void()> &print_slots) {
+  std::vector<const Statement *> stores = slots_ <= max_unrolled_slots ? final_stores(body) : std::vector<const Statement *>();
+  std::erase_if(stores, [&](const Statement *store) { return kernel_.role_of(*store->memory) != BERTH_INOUT; });
+  for (const Statement *store : stores) {
+    const auto hold = [&](const char *stem, size_t which) {
+      const Variable held{stem + store->memory->name, "", store->operands[which].type, Variable::per_item};
+      line(type(held.type), " ", held.name, "[", slots_, "];");
+      return held;
+    };
+    held_stores_[store] = {hold("at_", 0), hold("new_", 1)};
+  }
+  print_slots();
+  for (const Statement *held : stores) {
+    Statement late = *held;
+    late.operands = {value_of(held_stores_[held].first), value_of(held_stores_[held].second)};
+    for_slots([&] { store(late); });
+  }
+  held_stores_.clear();
+}
+
+void GpuPrinter::for_items(const Statement &block, const std::function<void()> &inside) {
+  const std::vector<Value> bounds = block.kind == Statement::items ? block.operands : std::vector<Value>();
   std::vector<Text> exists, is_inside, all_inside{"full"};
   for (size_t axis = 0; axis < kernel_.axes(); ++axis) {
     const char *const a = axis_names[axis];
@@ -120,13 +144,13 @@ void GpuPrinter::for_items(const std::vector<Value> &bounds, const std::function
       braces(concat("if (", join(exists, " && "), ")"), [&] {
         if (bounds.empty()) return inside();
         braces(concat("if (", join(is_inside, " && "), ")"), inside);
-        braces("else", outside);
+        braces("else", [&] { print(block.otherwise); });
       });
     });
   };
   in_block_ = true;
   // Without branches between a thread's items, the compiler can start all their loads at once.
-  if (slots_ > 1) braces(concat("if (", join(all_inside, " && "), ")"), [&] { slots(false); });
+  if (slots_ > 1) braces(concat("if (", join(all_inside, " && "), ")"), [&] { with_stores_last(block.body, [&] { slots(false); }); });
   braces(slots_ > 1 ? "else" : "", [&] { slots(true); });
   in_block_ = false;
 }
@@ -139,6 +163,8 @@ void GpuPrinter::end_block(const Statement &block) {
 }
 
 void GpuPrinter::print_one(const Statement &statement) {
+  if (const auto held = held_stores_.find(&statement); held != held_stores_.end())
+    return line(held->second.first.name, "[slot] = ", operand(statement, 0), "; ", held->second.second.name, "[slot] = ", operand(statement, 1), ";");
   Printer::print_one(statement);
   // The next block may overwrite what a slower thread has yet to read.
   if (statement.kind == Statement::load && statement.memory->space == Variable::shared && !in_block_) line(barrier());
@@ -185,7 +211,7 @@ void GpuPrinter::group_statement(const Statement &statement) {
   switch (statement.kind) {
   case Statement::declare: return declare_for_group(statement);
   case Statement::items:
-    for_items(statement.operands, [&] { print(statement.body); }, [&] { print(statement.otherwise); });
+    for_items(statement, [&] { print(statement.body); });
     return end_block(statement);
   case Statement::each:
     in_block_ = true;
@@ -205,10 +231,10 @@ void GpuPrinter::reduce(const Statement &statement) {
   const Type of = statement.target->type;
   const Text &result = statement.target->name, tree = scratch(of);
   line(declared(of), " ", result, " = ", identity(statement.op, of), ";");
-  for_items({}, [&] {
+  for_items(statement, [&] {
     print(statement.body);
     line(result, " = ", combine(statement.op, of, result, operand(statement, 0)), ";");
-  }, [] {});
+  });
   if (can_fail(statement)) end_block(statement);
   line(tree, "[thread] = ", result, ";\n", barrier());
   for (uint32_t half = thread_count() / 2; half > 0; half /= 2) {

@@ -54,7 +54,8 @@ private:
   void find_positions();
   void declare_for_group(const Statement &statement);
   void for_slots(const std::function<void()> &body);
-  void for_items(const std::vector<Value> &bounds, const std::function<void()> &inside, const std::function<void()> &outside);
+  void for_items(const Statement &block, const std::function<void()> &inside);
+  void with_stores_last(const Statements &body, const std::function<void()> &print_slots);
   void end_block(const Statement &block);
   void reduce(const Statement &statement);
   void scan(const Statement &statement);
@@ -64,6 +65,7 @@ private:
   uint32_t slots_;
   bool has_shared_, synchronises_ = false;
   bool in_block_ = false;
+  std::map<const Statement *, std::pair<Variable, Variable>> held_stores_; // Each one's index and value.
 };
 
 } // namespace berth::compile

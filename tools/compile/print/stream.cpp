@@ -41,6 +41,18 @@ private:
 
 } // namespace
 
+std::vector<const Statement *> final_stores(const Statements &body) {
+  const Statement &scope = body.back();
+  if (any_statement(scope.body, [&](const Statement &s) { return s.kind == Statement::fail || (s.kind == Statement::leave && s.label == scope.label); }))
+    return {};
+  std::map<const Variable *, const Statement *> last;
+  walk(body, [&](const Statement &statement) { last[statement.memory] = &statement; });
+  std::vector<const Statement *> stores;
+  for (const Statement &store : scope.body)
+    if (store.kind == Statement::store && store.memory->space == Variable::global && last[store.memory] == &store) stores.push_back(&store);
+  return stores;
+}
+
 Streams find_streams(const Kernel &kernel, const Statements &body, const std::function<std::string(const Value &)> &spell) {
   const Tracer tracer(body, spell);
   const auto as_stream = [&](const Statement &access) -> std::optional<Stream> {
@@ -57,14 +69,9 @@ Streams find_streams(const Kernel &kernel, const Statements &body, const std::fu
     streams.loads.push_back(*stream);
   });
 
-  // Every item must reach the store, and nothing else in the block may touch the array.
-  const Statement &scope = body.back();
-  if (any_statement(scope.body, [&](const Statement &s) { return s.kind == Statement::fail || (s.kind == Statement::leave && s.label == scope.label); }))
-    return streams;
-  for (const Statement &store : scope.body) {
-    const auto touches_it = [&](const Statement &other) { return &other != &store && other.memory == store.memory; };
-    if (!streams.store && store.kind == Statement::store && kernel.role_of(*store.memory) == BERTH_OUT && !any_statement(body, touches_it))
-      streams.store = as_stream(store);
+  for (const Statement *store : final_stores(body)) {
+    const auto touches_it = [&](const Statement &other) { return &other != store && other.memory == store->memory; };
+    if (!streams.store && kernel.role_of(*store->memory) == BERTH_OUT && !any_statement(body, touches_it)) streams.store = as_stream(*store);
   }
   return streams;
 }

@@ -20,6 +20,9 @@ struct Streams {
   std::optional<Stream> store;
 };
 
+// The stores to global arrays that every item of a block makes, each as its last access to that array.
+std::vector<const Statement *> final_stores(const Statements &body);
+
 // `body` is a block's. `spell` prints a value that is defined outside it.
 Streams find_streams(const Kernel &kernel, const Statements &body, const std::function<std::string(const Value &)> &spell);
 

@@ -12,6 +12,9 @@ Size3 gpu_tile(const Kernel &sample) {
   const bool reduces = any_statement(sample.body, [](const Statement &s) { return s.kind == Statement::reduce; });
   const auto kept = static_cast<uint32_t>(sample.bytes_in(Variable::per_item));
   uint32_t each = sample.has_item_loop ? 1 : exchanges ? 2 : reduces && kept == 0 ? 32 : 8;
+  // On an H100, a kernel that writes narrow elements reaches 92% of copy bandwidth with four, and 80% with eight.
+  const auto writes_narrow = [](const Parameter &array) { return array.is_written() && berth_type_size(array.type) < 4; };
+  if (std::ranges::any_of(sample.header.signature.parameters, writes_narrow)) each = std::min(each, 4U);
   while (each > 1 && each * kept > 64) each /= 2;
   constexpr std::array<Size3, 3> threads{{{256, 1, 1}, {64, 4, 1}, {32, 4, 2}}};
   Size3 tile = threads[sample.axes() - 1];

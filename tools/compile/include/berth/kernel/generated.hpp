@@ -23,7 +23,7 @@ constexpr uint64_t stream_bytes = 16 << 20;
 template <unsigned count, class T> inline void prefetch(const T *array, int64_t index) {
   const uintptr_t ahead = reinterpret_cast<uintptr_t>(array) + static_cast<uintptr_t>(index) * sizeof(T) + 8192;
 #pragma GCC unroll 8
-  for (unsigned offset = 0; offset < count * sizeof(T); offset += 64) __builtin_prefetch(reinterpret_cast<const void *>(ahead + offset), 0, 2);
+  for (unsigned offset = 0; offset < count * sizeof(T); offset += 64) __builtin_prefetch(reinterpret_cast<const void *>(ahead + offset));
 }
 
 // How many elements there are from `address` to the start of a cache line.
