@@ -24,7 +24,8 @@ inline void sum(int64_t n, Array<const float> x, Array<float> total, Range /*ite
   total[0] = static_cast<float>(all);
 }
 
-inline void conv1d(int64_t n, int32_t width, Array<const float> x, Array<const float> taps, Array<float> y, Range /*items*/) {
+inline void conv1d(int64_t n, int32_t width, Array<const float> x, Array<const float> taps, Array<float> y,
+                   Range /*items*/) {
   for (int64_t i = 0; i < n; ++i) {
     double total = 0;
     for (int32_t t = 0; t < width; ++t) total += double{taps[t]} * x[i + t];
@@ -32,8 +33,11 @@ inline void conv1d(int64_t n, int32_t width, Array<const float> x, Array<const f
   }
 }
 
-inline void conv3x3(int32_t width, int32_t height, Array<const float> src, Array<const float> taps, Array<float> dst, Range /*items*/) {
-  const auto pixel = [&](int64_t y, int64_t x) { return src[std::clamp<int64_t>(y, 0, height - 1) * width + std::clamp<int64_t>(x, 0, width - 1)]; };
+inline void conv3x3(int32_t width, int32_t height, Array<const float> src, Array<const float> taps, Array<float> dst,
+                    Range /*items*/) {
+  const auto pixel = [&](int64_t y, int64_t x) {
+    return src[std::clamp<int64_t>(y, 0, height - 1) * width + std::clamp<int64_t>(x, 0, width - 1)];
+  };
   for (int64_t y = 0; y < height; ++y) {
     for (int64_t x = 0; x < width; ++x) {
       double total = 0;
@@ -47,14 +51,16 @@ inline void histogram(int64_t n, Array<const uint8_t> x, Array<uint32_t> bins, R
   for (int64_t i = 0; i < n; ++i) ++bins[x[i]];
 }
 
-inline void gather(int64_t n, int64_t m, Array<const int32_t> index, Array<const float> table, Array<float> y, Range /*items*/, Status status) {
+inline void gather(int64_t n, int64_t m, Array<const int32_t> index, Array<const float> table, Array<float> y,
+                   Range /*items*/, Status status) {
   for (int64_t i = 0; i < n; ++i) {
     if (index[i] < 0 || index[i] >= m) return status.fail(1);
     y[i] = table[index[i]];
   }
 }
 
-inline void scatter_add(int64_t n, int64_t m, Array<const int32_t> index, Array<const float> value, Array<float> table, Range /*items*/, Status status) {
+inline void scatter_add(int64_t n, int64_t m, Array<const int32_t> index, Array<const float> value, Array<float> table,
+                        Range /*items*/, Status status) {
   float *const first = table;
   std::vector<double> totals(first, first + m);
   for (int64_t i = 0; i < n; ++i) {
@@ -64,7 +70,8 @@ inline void scatter_add(int64_t n, int64_t m, Array<const int32_t> index, Array<
   std::transform(totals.begin(), totals.end(), first, [](double total) { return static_cast<float>(total); });
 }
 
-inline void matmul(int32_t m, int32_t n, int32_t k, Array<const float> a, Array<const float> b, Array<float> c, Range /*items*/) {
+inline void matmul(int32_t m, int32_t n, int32_t k, Array<const float> a, Array<const float> b, Array<float> c,
+                   Range /*items*/) {
   for (int64_t row = 0; row < m; ++row) {
     for (int64_t column = 0; column < n; ++column) {
       double total = 0;

@@ -1,0 +1,96 @@
+if get_option('tests').require(cpp.has_header('doctest/doctest.h'), error_message: 'doctest is missing').disabled()
+  subdir_done()
+endif
+
+sanitized = get_option('b_sanitize') != 'none'
+test_needs = [berth_command, berth_compile, helper]
+foreach _, plugin : plugins
+  test_needs += plugin
+endforeach
+subdir('fakes')
+subdir('kernels')
+test_needs += executable('first', 'programs/first.c', dependencies: berth)
+test_needs += executable(
+  'leaver',
+  'programs/leaver.cpp',
+  dependencies: [berth.partial_dependency(includes: true), dependency('dl'), threads],
+)
+
+tests = executable(
+  'berth-tests',
+  'suites/arguments.cpp',
+  'suites/backend.cpp',
+  'suites/backend_kernels.cpp',
+  'suites/backend_language.cpp',
+  'suites/command.cpp',
+  'suites/compile.cpp',
+  'suites/conditions.cpp',
+  'suites/gpu.cpp',
+  'suites/guest.cpp',
+  'suites/loading.cpp',
+  'suites/matching.cpp',
+  'suites/recovery.cpp',
+  'suites/worker.cpp',
+  'support/main.cpp',
+  'support/process.cpp',
+  'support/runtime.cpp',
+  cpp_args: [
+    '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+    '-DSANITIZED=@0@'.format(sanitized),
+    '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    '-DNVCC="@0@"'.format('cuda' in plugins ? nvcc.full_path() : ''),
+    '-DCUDA_STUB="@0@"'.format('cuda' in plugins ? toolkit / 'lib64/stubs/libcuda.so' : ''),
+  ],
+  dependencies: [berth, core, json, kernel_headers],
+  override_options: 'optimization=1',
+)
+
+test_environment = {
+  'BERTH_DEVICES': '',
+  'BERTH_CACHE_DIR': meson.current_build_dir() / 'cache',
+  'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
+  'XDG_RUNTIME_DIR': meson.current_build_dir(),
+  # The fakes' crashes must reach Berth's own handlers, and the software drivers' leaks are not ours.
+  'ASAN_OPTIONS': 'handle_segv=0:handle_abort=0:allocator_may_return_null=1',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.txt',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'MALLOC_PERTURB_': '0',
+}
+
+# Each is a doctest suite, the environment that it needs beyond the usual, and a Meson suite.
+runs = {}
+foreach suite : ['unit', 'api', 'command', 'compile', 'drivers', 'guest', 'threads', 'worker']
+  runs += {suite: [suite, {}, 'host']}
+endforeach
+foreach device : ['reference:0', 'cpu:0']
+  runs += {device.split(':')[0]: ['backend', {'BERTH_TEST_DEVICE': device}, 'host']}
+endforeach
+foreach device : ['third:0', 'opencl/software', 'vulkan/software', 'cuda/gpu', 'opencl/gpu', 'vulkan/gpu']
+  foreach isolate, where : {'0': '', '1': ' in a worker'}
+    settings = {'BERTH_TEST_DEVICE': device, 'BERTH_ISOLATE': isolate}
+    runs += {device.split(':')[0] + where: ['backend', settings, device.endswith('gpu') ? 'gpu' : 'software']}
+  endforeach
+endforeach
+foreach suite : ['gpu', 'gpu-fault']
+  runs += {suite: [suite, {'BERTH_TEST_DEVICE': 'cuda/gpu'}, 'gpu']}
+endforeach
+
+foreach name, run : runs
+  test(
+    name,
+    tests,
+    args: '--test-suite=' + run[0],
+    depends: test_needs,
+    env: test_environment + run[1],
+    is_parallel: name != 'gpu-fault',
+    priority: name == 'drivers' ? 1 : 0,
+    suite: run[2],
+    timeout: 1800,
+  )
+endforeach
+if not sanitized
+  test('install', find_program('suites/install.sh'), args: meson.project_build_root(), depends: test_needs, suite: 'host', timeout: 300)
+endif
+foreach name, example : examples
+  test(name, example[0], args: example[1], depends: test_needs, env: test_environment, suite: 'examples', workdir: meson.current_build_dir())
+endforeach

@@ -8,7 +8,8 @@ namespace berth::api {
 void set_last_error(const char *message, const char *remedy) noexcept;
 
 template <class Body> berth_status guarded(Body &&body) noexcept {
-  return guard(body, [](berth_status, const char *message, const char *remedy, bool) { set_last_error(message, remedy); });
+  return guard(body,
+               [](berth_status, const char *message, const char *remedy, bool) { set_last_error(message, remedy); });
 }
 
 // For the functions that answer with a pointer. Null after a failure.
@@ -34,7 +35,9 @@ template <class T> T read_struct(const T *given, const char *name) {
 
 inline Runtime &object(berth_runtime *runtime) { return *reinterpret_cast<Runtime *>(required(runtime, "runtime")); }
 inline Kernel &object(berth_kernel *kernel) { return *reinterpret_cast<Kernel *>(required(kernel, "kernel")); }
-inline const Kernel &object(const berth_kernel *kernel) { return *reinterpret_cast<const Kernel *>(required(kernel, "kernel")); }
+inline const Kernel &object(const berth_kernel *kernel) {
+  return *reinterpret_cast<const Kernel *>(required(kernel, "kernel"));
+}
 inline berth_kernel *handle(Kernel *kernel) { return reinterpret_cast<berth_kernel *>(kernel); }
 
 // Text that one thread's calls hand to the program. It has no destructor to run, so it still works in a

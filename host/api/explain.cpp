@@ -16,8 +16,8 @@ struct Explanation : berth_explanation {
       const berth_candidate *next = nullptr;
       for (size_t i = device.findings.size(); i-- > 0;) {
         const auto &[image, verdict] = device.findings[i];
-        next = &all.emplace_back(berth_candidate{device.device.c_str(), image != nullptr ? &image->info : nullptr, verdict.word(),
-                                                 verdict.code, verdict.reason.c_str(), next});
+        next = &all.emplace_back(berth_candidate{device.device.c_str(), image != nullptr ? &image->info : nullptr,
+                                                 verdict.word(), verdict.code, verdict.reason.c_str(), next});
       }
       best.push_back(next);
       if (chosen == nullptr && device.findings[0].verdict.kind == Verdict::fits) chosen = device.device.c_str();
@@ -33,7 +33,8 @@ struct Explanation : berth_explanation {
 
 } // namespace
 
-berth_status berth_explain(berth_kernel *kernel, const berth_arg *args, size_t count, const berth_explanation **explanation) {
+berth_status berth_explain(berth_kernel *kernel, const berth_arg *args, size_t count,
+                           const berth_explanation **explanation) {
   return guarded([&] {
     *required(explanation, "explanation") = nullptr;
     std::optional<Call> call;
@@ -42,12 +43,16 @@ berth_status berth_explain(berth_kernel *kernel, const berth_arg *args, size_t c
   });
 }
 
-void berth_free_explanation(const berth_explanation *explanation) { delete static_cast<const Explanation *>(explanation); }
+void berth_free_explanation(const berth_explanation *explanation) {
+  delete static_cast<const Explanation *>(explanation);
+}
 
 berth_status berth_can_run(berth_kernel *kernel, const char *device) {
   return guarded([&] {
     Kernel &asked = object(kernel);
-    const Verdict best = examine(asked, asked.runtime.inventory.find(required(device, "device")), nullptr).findings[0].verdict;
-    if (best.kind != Verdict::fits) throw Error(BERTH_ERROR_INCOMPATIBLE, concat(asked.signature.name, ": ", best.reason));
+    const Verdict best =
+        examine(asked, asked.runtime.inventory.find(required(device, "device")), nullptr).findings[0].verdict;
+    if (best.kind != Verdict::fits)
+      throw Error(BERTH_ERROR_INCOMPATIBLE, concat(asked.signature.name, ": ", best.reason));
   });
 }

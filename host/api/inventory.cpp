@@ -5,7 +5,9 @@ using namespace berth::api;
 
 namespace {
 
-template <class T> const T *element(const std::vector<T> &list, size_t index) { return index < list.size() ? &list[index] : nullptr; }
+template <class T> const T *element(const std::vector<T> &list, size_t index) {
+  return index < list.size() ? &list[index] : nullptr;
+}
 
 } // namespace
 
@@ -18,7 +20,8 @@ const berth_device *berth_device_at(berth_runtime *runtime, size_t index) {
 }
 
 const char *berth_unmatched_entry_at(berth_runtime *runtime, size_t index) {
-  const auto *const entry = guarded_pointer([&] { return element(object(runtime).listing.current().unmatched, index); });
+  const auto *const entry =
+      guarded_pointer([&] { return element(object(runtime).listing.current().unmatched, index); });
   return entry != nullptr ? *entry : nullptr;
 }
 
@@ -41,6 +44,7 @@ const berth_image_info *berth_image_at(berth_kernel *kernel, size_t index) {
 berth_status berth_get_extents(const berth_kernel *kernel, const berth_arg *args, size_t count, int64_t *extents) {
   return guarded([&] {
     const Call call(object(kernel).signature, {args, count});
-    for (size_t i = 0; i < count; ++i) required(extents, "extents")[i] = call.args[i].role != BERTH_SCALAR ? call.extent(i) : 0;
+    for (size_t i = 0; i < count; ++i)
+      required(extents, "extents")[i] = call.args[i].role != BERTH_SCALAR ? call.extent(i) : 0;
   });
 }

@@ -20,6 +20,14 @@ berth_status berth_find_kernel(berth_runtime *runtime, const char *name, berth_k
   });
 }
 
+berth_status berth_rescan(berth_runtime *runtime) {
+  return guarded([&] { object(runtime).rescan(); });
+}
+
+uint64_t berth_fallback_count(berth_runtime *runtime) {
+  return runtime != nullptr ? reinterpret_cast<Runtime *>(runtime)->fallbacks.load() : 0;
+}
+
 const char *berth_version() { return BERTH_VERSION; }
 
 berth_status berth_register_plugin(berth_runtime *runtime, const berth_plugin_entry *plugin) {

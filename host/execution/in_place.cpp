@@ -34,7 +34,8 @@ public:
     int64_t done = 0;
     float slab_ns = item_ns.load(std::memory_order_relaxed) * slab_items_;
     if (slab_ns * static_cast<float>(slabs_) < worth_sharing_ns) {
-      done = slab_ns == 0 ? 1 : std::clamp<int64_t>(static_cast<int64_t>(sample_ns / slab_ns), 1, groups_for(slabs_, 8));
+      done =
+          slab_ns == 0 ? 1 : std::clamp<int64_t>(static_cast<int64_t>(sample_ns / slab_ns), 1, groups_for(slabs_, 8));
       slab_ns = timed(0, done, whole_.args);
     }
     if (slab_ns * static_cast<float>(slabs_ - done) >= worth_sharing_ns) slab_ns = share(done, slab_ns);
@@ -60,7 +61,8 @@ private:
   float timed(int64_t first, int64_t last, const berth_launch_arg *args) {
     const Clock::time_point start = Clock::now();
     launch(first, last, args);
-    return std::max(std::chrono::duration<float, std::nano>(Clock::now() - start).count(), 1.0F) / static_cast<float>(last - first);
+    return std::max(std::chrono::duration<float, std::nano>(Clock::now() - start).count(), 1.0F) /
+           static_cast<float>(last - first);
   }
 
   float share(int64_t done, float slab_ns) {
@@ -98,9 +100,10 @@ private:
 void run_in_place(const Task &task, Call &call, std::atomic<float> &item_ns) {
   uint32_t status = 0;
   size_t count = call.arg_count();
-  if (!task.image.assertions.empty()) call.args[count++] = {BERTH_INOUT, BERTH_U32, {.host = &status}, 0, sizeof status};
+  if (!task.image.assertions.empty())
+    call.args[count++] = {BERTH_INOUT, BERTH_U32, {.host = &status}, 0, sizeof status};
   const Items &items = call.items;
-  const berth_launch whole{sizeof whole, static_cast<uint32_t>(count), call.args.data(), task.program,
+  const berth_launch whole{sizeof whole, static_cast<uint32_t>(count),   call.args.data(), task.program,
                            {0, 0, 0},    {items[0], items[1], items[2]}, {0, 0, 0}};
   const Size3 &tile = task.image.tile;
   const bool one_tile = items[0] <= tile[0] && items[1] <= tile[1] && items[2] <= tile[2];

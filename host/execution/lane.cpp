@@ -87,10 +87,14 @@ void Lane::record(size_t block) {
 void Lane::settle(size_t block) {
   std::optional<sdk::Owner<berth_event *>> &event = in_flight_[block];
   if (!event) return;
-  driver_.call(&berth_backend::wait, event->get(), BERTH_WAIT_FOREVER);
+  const std::chrono::nanoseconds left =
+      deadline ? *deadline - std::chrono::steady_clock::now() : std::chrono::nanoseconds();
+  driver_.call(&berth_backend::wait, event->get(),
+               deadline ? static_cast<uint64_t>(std::max<int64_t>(left.count(), 0)) : BERTH_WAIT_FOREVER);
   event.reset();
   Block &settled = blocks_[block];
-  for (const Delivery &delivery : settled.deliveries) pool_.copy(delivery.to, settled.memory.host + delivery.offset, delivery.size);
+  for (const Delivery &delivery : settled.deliveries)
+    pool_.copy(delivery.to, settled.memory.host + delivery.offset, delivery.size);
   settled.deliveries.clear();
   settled.used = 0;
 }

@@ -35,6 +35,9 @@ public:
   // Frees device memory that is too large to keep between calls.
   void shrink();
 
+  // A wait that would go past this throws ERROR_TIMEOUT.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+
   // What a transfer of `bytes` takes in a block.
   static uint64_t staged_bytes(uint64_t bytes) { return round_up(bytes, 64); }
 

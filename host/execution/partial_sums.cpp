@@ -34,7 +34,8 @@ template <class T> void PartialSums::add_up(uint32_t position) {
   const auto add_range = [&](int64_t begin, int64_t end, unsigned /*thread*/) {
     T *const total = static_cast<T *>(launch_.args[position].value.host);
     for (const Copy &copy : copies_)
-      for (int64_t i = begin; !copy.args.empty() && i < end; ++i) total[i] += static_cast<const T *>(copy.args[position].value.host)[i];
+      for (int64_t i = begin; !copy.args.empty() && i < end; ++i)
+        total[i] += static_cast<const T *>(copy.args[position].value.host)[i];
   };
   pool_.share(static_cast<int64_t>(launch_.args[position].size / sizeof(T)), 8192, std::cref(add_range));
 }

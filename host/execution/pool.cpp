@@ -11,18 +11,9 @@
 namespace berth {
 namespace {
 
-// Waking a sleeping thread takes tens of microseconds, so a thread stays awake that long for the next call.
-constexpr std::chrono::microseconds spin_time{100};
-
 // Returns the value once it differs from `old`.
 uint32_t await_change(const std::atomic<uint32_t> &value, uint32_t old) {
-  const auto start = std::chrono::steady_clock::now();
-  for (unsigned turn = 1; value.load() == old; ++turn) {
-    if (turn % 64 == 0 && std::chrono::steady_clock::now() - start > spin_time) value.wait(old);
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#endif
-  }
+  if (!os::spin_until([&] { return value.load() != old; })) value.wait(old);
   return value.load();
 }
 
@@ -139,7 +130,8 @@ void Pool::share(int64_t count, int64_t grain, const Work &work, unsigned most) 
 void Pool::copy(void *to, const void *from, size_t size) {
   constexpr int64_t grain = 128 << 10;
   const auto copy_range = [=](int64_t begin, int64_t end, unsigned /*thread*/) {
-    std::memcpy(static_cast<char *>(to) + begin, static_cast<const char *>(from) + begin, static_cast<size_t>(end - begin));
+    std::memcpy(static_cast<char *>(to) + begin, static_cast<const char *>(from) + begin,
+                static_cast<size_t>(end - begin));
   };
   if (size <= 2 * grain) copy_range(0, static_cast<int64_t>(size), 0);
   else share(static_cast<int64_t>(size), grain, std::cref(copy_range));

@@ -1,8 +1,14 @@
 #include "execution/task.h"
 #include "matching/fit.h"
 
+#include <cmath>
+
 namespace berth {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr double first_burst_groups = 1024, burst_seconds = 0.25;
 
 // What the arrays with these roles take in staging memory, with a status word.
 uint64_t staged_bytes(const Call &call, std::initializer_list<berth_role> roles, uint32_t margin = 0) {
@@ -15,7 +21,9 @@ uint64_t staged_bytes(const Call &call, std::initializer_list<berth_role> roles,
 
 // A slice whose `inout` results fit one staging block is committed from there, which saves a second copy.
 int64_t staged_length(const Call &call, int64_t longest) {
-  const auto fits = [&](int64_t count, uint64_t bytes) { return staged_bytes(call.slice(0, count), {BERTH_INOUT}) <= bytes; };
+  const auto fits = [&](int64_t count, uint64_t bytes) {
+    return staged_bytes(call.slice(0, count), {BERTH_INOUT}) <= bytes;
+  };
   if (fits(longest, Lane::max_block_bytes) || !call.can_slice() || !fits(1, Lane::max_block_bytes / 8)) return longest;
   return greatest_count(longest, [&](int64_t count) { return fits(count, Lane::max_block_bytes); });
 }
@@ -48,8 +56,33 @@ public:
     if (has_status()) lane_.upload(args_[count_ - 1].value.memory, &status_, sizeof status_);
   }
 
-  void launch() {
-    split_launch(call_.items, task_.image.tile, task_.device.max_groups, [&](berth_launch part) {
+  // A display's watchdog resets a GPU whose submission runs for seconds. So on such a device the first groups are
+  // timed, and the rest go in bursts that each end well before that. `group_seconds` carries over from slice to slice.
+  void launch_in_bursts(double &group_seconds) {
+    if ((task_.device.flags & BERTH_DEVICE_WATCHDOG) == 0 || !task_.image.takes_base) return launch();
+    const size_t axis = call_.signature->axes.size() - 1;
+    const Size3 &tile = task_.image.tile;
+    double row_groups = 1;
+    for (size_t inner = 0; inner < axis; ++inner)
+      row_groups *= static_cast<double>(groups_for(call_.items[inner], tile[inner]));
+    for (Items begin{}, end = call_.items; begin[axis] < call_.length(); begin[axis] = end[axis]) {
+      const double groups = group_seconds == 0 ? first_burst_groups : std::max(burst_seconds / group_seconds, 1.0);
+      const double rows = std::min(std::ceil(groups / row_groups),
+                                   static_cast<double>(groups_for(call_.length() - begin[axis], tile[axis])));
+      end[axis] = std::min(begin[axis] + static_cast<int64_t>(rows) * tile[axis], call_.length());
+      if (end[axis] == call_.length()) return launch(begin, end);
+      lane_.finish();
+      const Clock::time_point start = Clock::now();
+      launch(begin, end);
+      lane_.finish();
+      group_seconds = std::chrono::duration<double>(Clock::now() - start).count() / (rows * row_groups);
+    }
+  }
+
+  void launch() { launch({}, call_.items); }
+
+  void launch(const Items &begin, const Items &end) {
+    split_launch(begin, end, task_.image.tile, task_.device.max_groups, [&](berth_launch part) {
       for (size_t axis = 0; task_.image.takes_base && axis < call_.signature->axes.size(); ++axis)
         std::memcpy(&args_[call_.arg_count() + axis].value, &part.begin[axis], sizeof(int64_t));
       part.args = args_.data();
@@ -100,14 +133,16 @@ private:
 
 } // namespace
 
-void run_staged(const Task &task, Call &call, int64_t longest, uint32_t margin) {
+void run_staged(const Task &task, Call &call, int64_t longest, const berth_placement &placement) {
   const int64_t length = whole_tiles(call, task.image, staged_length(call, longest));
-  std::unique_ptr<Lane> lane = task.context.take_lane(task.pool);
+  std::unique_ptr<Lane> lane = task.context.take_lane();
+  if (placement.deadline_ms != 0) lane->deadline = Clock::now() + std::chrono::milliseconds(placement.deadline_ms);
+  double group_seconds = 0;
   for (bool first = true;; first = false) {
     const Call slice = call.slice(0, std::min(length, call.length()));
-    Trip trip(task, *lane, slice, margin);
+    Trip trip(task, *lane, slice, placement.margin);
     trip.upload(first);
-    trip.launch();
+    trip.launch_in_bursts(group_seconds);
     trip.commit();
     if (slice.length() == call.length()) break;
     call = call.slice(slice.length(), call.length() - slice.length());
@@ -116,24 +151,26 @@ void run_staged(const Task &task, Call &call, int64_t longest, uint32_t margin) 
 }
 
 double time_staged(const Task &task, const Call &call, uint32_t repeats) {
-  std::unique_ptr<Lane> lane = task.context.take_lane(task.pool);
+  std::unique_ptr<Lane> lane = task.context.take_lane();
   Trip trip(task, *lane, call, 0);
   trip.upload(true);
-  const double seconds = time_repeats(repeats, [&] { trip.launch(); }, [&] { lane->finish(); });
+  const double seconds = time_repeats(
+      repeats, [&] { trip.launch(); }, [&] { lane->finish(); });
   trip.commit();
   task.context.give_back(std::move(lane));
   return seconds;
 }
 
-double time_copy(Context &context, Pool &pool, uint64_t bytes, uint32_t repeats) {
-  std::unique_ptr<Lane> lane = context.take_lane(pool);
+double time_copy(Context &context, uint64_t bytes, uint32_t repeats) {
+  std::unique_ptr<Lane> lane = context.take_lane();
   berth_memory *const to = lane->buffer(0, bytes), *const from = lane->buffer(1, bytes);
   // Memory that was never written, or holds only zeros, may copy faster than real data does.
   std::vector<uint64_t> noise(bytes / 8 + 1);
   for (size_t i = 0; i < noise.size(); ++i) noise[i] = i * 0x9E3779B97F4A7C15;
   lane->prepare(bytes);
   lane->upload(from, noise.data(), bytes);
-  const double seconds = time_repeats(repeats, [&] { lane->copy(to, from, bytes); }, [&] { lane->finish(); });
+  const double seconds = time_repeats(
+      repeats, [&] { lane->copy(to, from, bytes); }, [&] { lane->finish(); });
   context.give_back(std::move(lane));
   return seconds;
 }

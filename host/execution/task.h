@@ -3,6 +3,8 @@
 
 #include "execution/context.h"
 
+#include <berth/api/run.h>
+
 namespace berth {
 
 struct Task {
@@ -25,13 +27,13 @@ inline void check_status(const Image &image, uint32_t status) {
 void run_in_place(const Task &task, Call &call, std::atomic<float> &item_ns);
 
 // Runs through device memory, in slices of at most `longest` items of the last axis. Each slice's `inout` results
-// reach the caller all together or not at all, and `call` is left as what remains to be done. `margin` is as in
-// berth_placement.
-void run_staged(const Task &task, Call &call, int64_t longest, uint32_t margin);
+// reach the caller all together or not at all, and `call` is left as what remains to be done. The placement gives
+// the margin and the deadline.
+void run_staged(const Task &task, Call &call, int64_t longest, const berth_placement &placement);
 
 // The mean seconds of a launch on data that is already on the device, and of a copy there.
 double time_staged(const Task &task, const Call &call, uint32_t repeats);
-double time_copy(Context &context, Pool &pool, uint64_t bytes, uint32_t repeats);
+double time_copy(Context &context, uint64_t bytes, uint32_t repeats);
 
 // The mean seconds of `repeats` calls of `work`, after one to warm up, where `finish` waits for them.
 template <class Work, class Finish> double time_repeats(uint32_t repeats, Work &&work, Finish &&finish) {

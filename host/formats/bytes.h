@@ -14,7 +14,8 @@ using Bytes = std::string_view;
 
 inline Bytes part(Bytes bytes, uint64_t offset, uint64_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset)
-    damaged(concat("it is truncated or damaged: ", size, " bytes at offset ", offset, " lie past its end, at ", bytes.size()));
+    damaged(concat("it is truncated or damaged: ", size, " bytes at offset ", offset, " lie past its end, at ",
+                   bytes.size()));
   return bytes.substr(offset, size);
 }
 

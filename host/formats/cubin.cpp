@@ -69,7 +69,8 @@ ImageFacts read_cubin(Bytes bytes, std::string_view entry) {
   const Elf elf(bytes);
   if (elf.header.e_machine != machine_cuda) damaged("it is an ELF file, but not CUDA code");
   if (elf.header.e_type == ET_REL)
-    throw Error(BERTH_ERROR_INCOMPATIBLE, "it is relocatable device code that has not been linked", "build it without -rdc");
+    throw Error(BERTH_ERROR_INCOMPATIBLE, "it is relocatable device code that has not been linked",
+                "build it without -rdc");
   ImageFacts facts;
   read_target(elf, facts);
   if (!facts.unknown.empty()) return facts;

@@ -25,7 +25,8 @@ Elf::Elf(Bytes bytes) {
     return section.sh_type == SHT_NOBITS || is_memory ? Bytes() : part(bytes, section.sh_offset, section.sh_size);
   };
   const Bytes names = content(entry(header.e_shstrndx));
-  for (size_t i = 0; i < header.e_shnum; ++i) sections_.push_back({read_string(names, entry(i).sh_name), content(entry(i))});
+  for (size_t i = 0; i < header.e_shnum; ++i)
+    sections_.push_back({read_string(names, entry(i).sh_name), content(entry(i))});
 }
 
 std::optional<Bytes> Elf::section(std::string_view name) const {

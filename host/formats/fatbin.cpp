@@ -21,8 +21,8 @@ std::string decompress(Bytes header, Bytes payload, uint64_t &budget) {
   std::string bytes(size, '\0');
   const auto written = (flags & flag_zstd) != 0
                            ? ZSTD_decompress(bytes.data(), size, packed.data(), packed.size())
-                           : static_cast<size_t>(LZ4_decompress_safe(packed.data(), bytes.data(),
-                                                                     static_cast<int>(packed.size()), static_cast<int>(size)));
+                           : static_cast<size_t>(LZ4_decompress_safe(
+                                 packed.data(), bytes.data(), static_cast<int>(packed.size()), static_cast<int>(size)));
   if (written != size) damaged("it is damaged: a compressed image does not decompress");
   return bytes;
 }

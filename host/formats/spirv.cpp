@@ -135,7 +135,8 @@ private:
     if (type.op() == op_type_int || type.op() == op_type_float) size = type[2] / 8;
     if (type.op() == op_type_vector || type.op() == op_type_matrix) size = sizes_[type[2]] * type[3];
     if (type.op() == op_type_array) size = sizes_[type[2]] * constant(type[3]);
-    for (size_t member = 2; type.op() == op_type_struct && member < type.words(); ++member) size += sizes_[type[member]];
+    for (size_t member = 2; type.op() == op_type_struct && member < type.words(); ++member)
+      size += sizes_[type[member]];
     sizes_[type[1]] = std::min<uint64_t>(size, UINT32_MAX);
   }
 
@@ -180,7 +181,8 @@ private:
       read_push_constants(definition(type));
     } else {
       const bool is_uniform = storage == uniform_constant || (storage == uniform && decoration(type, block));
-      if (is_uniform || decoration(variable[2], descriptor_set).value_or(0) != 0 || definition(type).op() != op_type_struct)
+      if (is_uniform || decoration(variable[2], descriptor_set).value_or(0) != 0 ||
+          definition(type).op() != op_type_struct)
         damaged("it binds something other than single storage buffers in descriptor set 0");
       facts_.bindings.push_back(decoration(variable[2], binding).value_or(0));
     }

@@ -38,8 +38,9 @@ std::vector<FoundFile> discover(std::string_view search_path, const fs::path &ow
       found.push_back({folder, Error(BERTH_ERROR_ARGUMENT, "this entry of BERTH_PLUGIN_PATH is not an absolute path",
                                      "write the folder's full path, starting with /")});
     else if (const std::error_code error = search(folder))
-      found.push_back({folder, Error(BERTH_ERROR_ARGUMENT, "this entry of BERTH_PLUGIN_PATH cannot be searched: " + error.message(),
-                                     "name a folder that holds plugins")});
+      found.push_back(
+          {folder, Error(BERTH_ERROR_ARGUMENT, "this entry of BERTH_PLUGIN_PATH cannot be searched: " + error.message(),
+                         "name a folder that holds plugins")});
   }
   if (own_folder.is_absolute()) search(own_folder); // Berth works without it.
   return found;

@@ -7,7 +7,8 @@ constexpr uint32_t max_devices = 1024;
 
 template <class... Functions> void require(const char *which, Functions... functions) {
   if (((functions == nullptr) || ...))
-    throw Error(BERTH_ERROR_DRIVER, concat("its backend lacks one of the required functions ", which), "report this to its author");
+    throw Error(BERTH_ERROR_DRIVER, concat("its backend lacks one of the required functions ", which),
+                "report this to its author");
 }
 
 void forward_log(void *log, uint32_t level, const char *message) {
@@ -20,26 +21,35 @@ void forward_log(void *log, uint32_t level, const char *message) {
 
 void ErrorBuffer::raise(berth_status code) {
   message[sizeof message - 1] = remedy[sizeof remedy - 1] = '\0';
-  Error error(code, message[0] != '\0' ? message : concat("the backend failed with code ", code, ", and gave no reason"), remedy);
+  Error error(code,
+              message[0] != '\0' ? message : concat("the backend failed with code ", code, ", and gave no reason"),
+              remedy);
   error.ran = ran != 0;
   throw Error(error);
 }
 
 berth_backend backend_of(const Plugin &plugin) {
   const berth_backend *const given = plugin.entry().backend;
-  if (given == nullptr) throw Error(BERTH_ERROR_DRIVER, "its manifest has a backend, but its entry has none", "report this to its author");
+  if (given == nullptr)
+    throw Error(BERTH_ERROR_DRIVER, "its manifest has a backend, but its entry has none", "report this to its author");
   const berth_backend table = read_sized(given);
   require("from create_instance to launch", table.create_instance, table.destroy_instance, table.device_at,
           table.create_context, table.destroy_context, table.load, table.unload, table.launch);
   return table;
 }
 
-Driver::Driver(const Plugin &plugin, const Log &log) : table_(backend_of(plugin)) {
-  if ((table_.flags & BERTH_BACKEND_ONE_THREAD) != 0) thread_ = std::make_unique<BoundThread>();
-  survives_fork_ = thread_ == nullptr && plugin.manifest.backend && !plugin.manifest.backend->probe;
-  const berth_instance_options options{sizeof options, forward_log, const_cast<Log *>(&log)};
+berth_instance_options Driver::options_for(const Log &log) {
+  return {sizeof(berth_instance_options), forward_log, const_cast<Log *>(&log)};
+}
+
+Driver::Driver(const berth_backend &table, const berth_instance_options &options, Traits traits)
+    : table_(table), traits_(std::move(traits)) {
+  if ((table_.flags & BERTH_BACKEND_ONE_THREAD) != 0) {
+    thread_ = std::make_unique<BoundThread>();
+    traits_.survives_fork = false;
+  }
   berth_instance *instance = nullptr;
-  call(&berth_backend::create_instance, &options, &instance);
+  set_up(&berth_backend::create_instance, &options, &instance);
   instance_ = own(instance, &berth_backend::destroy_instance);
   list_devices();
 }
@@ -47,6 +57,16 @@ Driver::Driver(const Plugin &plugin, const Log &log) : table_(backend_of(plugin)
 Driver::~Driver() {
   instance_ = {};
   if (!is_usable()) static_cast<void>(thread_.release()); // The thread stayed in the parent.
+}
+
+berth_status Driver::enter_with_care(berth_error &error, const std::function<void()> &work) {
+  const os::DriverCall call;
+  if (!call.is_granted())
+    return guard_plugin(&error, [] { throw Error(BERTH_ERROR_DEVICE_LOST, "the program is exiting"); });
+  if (thread_ == nullptr) return guard_plugin(&error, work);
+  berth_status thrown = BERTH_OK;
+  thread_->run([&] { thrown = guard_plugin(&error, work); });
+  return thrown;
 }
 
 void Driver::list_devices() {
@@ -60,14 +80,16 @@ void Driver::list_devices() {
   });
   if (status != BERTH_OK) error.raise(status);
   if (devices.empty()) throw Error(BERTH_ERROR_ABSENT, "the backend lists no device", "check that its driver sees one");
-  if (std::ranges::any_of(devices, [](const Description &device) { return (device.info.flags & BERTH_DEVICE_IN_PLACE) == 0; }))
+  if (std::ranges::any_of(devices,
+                          [](const Description &device) { return (device.info.flags & BERTH_DEVICE_IN_PLACE) == 0; }))
     require("for memory, queues and events", table_.allocate, table_.release, table_.create_queue, table_.destroy_queue,
             table_.copy, table_.record_event, table_.wait, table_.destroy_event);
 }
 
 void Driver::refuse() {
-  throw Error(BERTH_ERROR_DEVICE_LOST, "its driver was started before this process was forked, and does not work in the child",
-              "fork before the first call, or exec after the fork");
+  throw Error(BERTH_ERROR_DEVICE_LOST,
+              "its driver was started before this process was forked, and does not work in the child",
+              "leave BERTH_ISOLATE unset, so that a worker process can take over");
 }
 
 } // namespace berth

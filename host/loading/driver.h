@@ -5,6 +5,7 @@
 #include "loading/log.h"
 #include "loading/plugin.h"
 #include "matching/description.h"
+#include "os/guest.h"
 #include "os/process.h"
 
 #include <berth/sdk/owner.hpp>
@@ -26,8 +27,15 @@ berth_backend backend_of(const Plugin &plugin);
 
 class Driver {
 public:
-  // `log` must outlive it.
-  Driver(const Plugin &plugin, const Log &log);
+  struct Traits {
+    bool survives_fork = false;
+    bool is_guest = false;                 // A vendor's code in the program's process, which must leave that as it was.
+    std::vector<int> changed_signals = {}; // What the probe saw it take over.
+  };
+
+  // `log` must outlive the driver.
+  static berth_instance_options options_for(const Log &log);
+  Driver(const berth_backend &table, const berth_instance_options &options, Traits traits);
   Driver(const Driver &) = delete;
   Driver &operator=(const Driver &) = delete;
   ~Driver();
@@ -38,7 +46,16 @@ public:
     ErrorBuffer error;
     berth_status status = BERTH_OK;
     const berth_status thrown = enter(error, [&] { status = (table_.*function)(args..., &error); });
-    if (status != BERTH_OK || thrown != BERTH_OK) error.raise(thrown != BERTH_OK ? BERTH_ERROR_DRIVER : status);
+    if (status != BERTH_OK || thrown != BERTH_OK) error.raise(thrown != BERTH_OK ? BERTH_ERROR_DEVICE_LOST : status);
+  }
+
+  // The same for one that may start or compile things, which is when drivers change their process.
+  template <class Function, class... Args> void set_up(Function berth_backend::*function, Args... args) {
+    if (!traits_.is_guest) return call(function, args...);
+    const os::DriverCall whole;
+    const os::KeepState kept(traits_.changed_signals);
+    const sdk::Owner<int> at_end(0, [](int) { os::DriverCall::precede_exit_handlers(); });
+    call(function, args...);
   }
 
   // The owner must not outlive the driver.
@@ -50,7 +67,7 @@ public:
   }
 
   // A driver cannot be used in a forked child, not even to free what the parent made.
-  bool is_usable() const { return survives_fork_ || forks_ == os::fork_count(); }
+  bool is_usable() const { return traits_.survives_fork || forks_ == os::fork_count(); }
 
   berth_instance *instance() const { return instance_.get(); }
   bool can_export_code() const { return table_.export_code != nullptr; }
@@ -60,16 +77,15 @@ public:
 private:
   // Runs `work` on the right thread. A plugin must not throw, but one that does fails only its call.
   template <class Work> berth_status enter(berth_error &error, Work &&work) {
-    if (thread_ == nullptr) return guard_plugin(&error, work);
-    berth_status thrown = BERTH_OK;
-    thread_->run([&] { thrown = guard_plugin(&error, work); });
-    return thrown;
+    return thread_ == nullptr && !traits_.is_guest ? guard_plugin(&error, work)
+                                                   : enter_with_care(error, std::cref(work));
   }
+  berth_status enter_with_care(berth_error &error, const std::function<void()> &work);
   [[noreturn]] static void refuse();
   void list_devices();
 
   berth_backend table_;
-  bool survives_fork_;
+  Traits traits_;
   unsigned forks_ = os::fork_count();
   std::unique_ptr<BoundThread> thread_;
   sdk::Owner<berth_instance *> instance_;

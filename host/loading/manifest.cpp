@@ -10,7 +10,8 @@ namespace berth {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VisibilityRule, variable, vendor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BackendManifest, kinds, formats, priority, probe, remedy, visibility)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Image, kernel, format, target, entry, variant, features, priority,
-                                                convention, group, tile, index_bits, takes_base, assertions, accumulates)
+                                                convention, group, tile, index_bits, takes_base, assertions,
+                                                accumulates)
 
 namespace {
 
@@ -23,10 +24,11 @@ berth_manifest_header read_header(Bytes bytes) {
   if (header.magic != BERTH_MANIFEST_MAGIC) damaged("its manifest is damaged: the magic number is wrong");
   if (header.abi_major != BERTH_ABI_MAJOR)
     throw Error(BERTH_ERROR_INCOMPATIBLE,
-                concat("it was built for plugin ABI ", header.abi_major, ".", header.abi_minor, ", and this Berth has ABI ",
-                       BERTH_ABI_MAJOR, ".", BERTH_ABI_MINOR),
+                concat("it was built for plugin ABI ", header.abi_major, ".", header.abi_minor,
+                       ", and this Berth has ABI ", BERTH_ABI_MAJOR, ".", BERTH_ABI_MINOR),
                 "rebuild it against this Berth, or use the Berth that it came with");
-  if (header.text_size > max_text_bytes) damaged(concat("its manifest has more than ", max_text_bytes >> 20, " MiB of text"));
+  if (header.text_size > max_text_bytes)
+    damaged(concat("its manifest has more than ", max_text_bytes >> 20, " MiB of text"));
   return header;
 }
 
@@ -83,7 +85,8 @@ Manifest Manifest::parse(std::string_view text, Bytes payload) try {
   if (json.contains("backend")) manifest.backend = json["backend"].get<BackendManifest>();
   check(manifest);
   if (json.contains("kernels"))
-    for (const Json &signature : json["kernels"]) manifest.kernels.push_back(Signature::parse(signature.get<std::string>()));
+    for (const Json &signature : json["kernels"])
+      manifest.kernels.push_back(Signature::parse(signature.get<std::string>()));
   if (json.contains("images"))
     for (const Json &image : json["images"]) manifest.images.push_back(read_image(image, payload));
   for (const Image &image : manifest.images)

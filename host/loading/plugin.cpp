@@ -30,7 +30,8 @@ Bytes find_manifest(Bytes file) {
 std::string loader_message(std::string_view text) {
   constexpr std::string_view lead = "(dlerror system message: ";
   const size_t start = text.find(lead), end = text.rfind(')');
-  return std::string(start == std::string_view::npos ? text : text.substr(start + lead.size(), end - start - lead.size()));
+  return std::string(start == std::string_view::npos ? text
+                                                     : text.substr(start + lead.size(), end - start - lead.size()));
 }
 
 } // namespace
@@ -66,7 +67,8 @@ berth_plugin_entry Plugin::entry() const {
     throw Error(BERTH_ERROR_ABSENT, "it does not export berth_plugin", "define it with BERTH_PLUGIN_EXPORT");
   const berth_plugin_entry entry = read_sized(&library.get<const berth_plugin_entry>("berth_plugin"));
   // The loader gives back the old library if an earlier runtime loaded another file from this path.
-  if (entry.manifest == nullptr || !Manifest::bytes_at(entry.manifest).substr(sizeof *entry.manifest).starts_with(manifest.text))
+  if (entry.manifest == nullptr ||
+      !Manifest::bytes_at(entry.manifest).substr(sizeof *entry.manifest).starts_with(manifest.text))
     throw replaced();
   return entry;
 }

@@ -13,10 +13,11 @@ Selector parse_entry(const std::string &entry, std::string_view body) {
   const size_t colon = body.find(':');
   Selector selector{entry, std::string(body.substr(0, colon))};
   if (colon != std::string_view::npos) selector.index = parse_number<uint32_t>(body.substr(colon + 1));
-  const bool bad_name = selector.backend.empty() ||
-                        selector.backend.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") != std::string::npos;
+  const bool bad_name = selector.backend.empty() || selector.backend.find_first_not_of(
+                                                        "abcdefghijklmnopqrstuvwxyz0123456789_-.") != std::string::npos;
   if (bad_name || (colon != std::string_view::npos && (!selector.index || selector.backend == "gpu")))
-    throw Error(BERTH_ERROR_ARGUMENT, concat("BERTH_DEVICES has the entry '", entry, "', which is not a backend, a device id or 'gpu'"),
+    throw Error(BERTH_ERROR_ARGUMENT,
+                concat("BERTH_DEVICES has the entry '", entry, "', which is not a backend, a device id or 'gpu'"),
                 "write a list such as cuda,vulkan:1,cpu or -opencl");
   return selector.backend == "gpu" ? Selector{entry, "", {}, gpu_kinds} : selector;
 }
@@ -45,7 +46,8 @@ Filter::Filter(std::string_view text) : text(normalise_name(text)) {
   }
   automatic = tiers.empty();
   if (automatic)
-    for (const uint32_t kinds : {gpu_kinds, 1U << BERTH_CPU, 1U << BERTH_SOFTWARE}) tiers.push_back({"", "", {}, kinds});
+    for (const uint32_t kinds : {gpu_kinds, 1U << BERTH_CPU, 1U << BERTH_SOFTWARE})
+      tiers.push_back({"", "", {}, kinds});
 }
 
 std::optional<size_t> Filter::tier_of(std::string_view backend, uint32_t index, berth_device_kind kind) const {

@@ -19,7 +19,8 @@ std::optional<Excess> find_excess(const Call &call, const Image &image, const be
     const uint64_t bytes = binding_bytes(call.args[i].size);
     const auto extent = static_cast<uint64_t>(call.extent(i));
     if (beyond(bytes, device.max_binding_bytes)) return Excess{Excess::binding, i, bytes, device.max_binding_bytes};
-    if (beyond(bytes, device.max_allocation_bytes)) return Excess{Excess::allocation, i, bytes, device.max_allocation_bytes};
+    if (beyond(bytes, device.max_allocation_bytes))
+      return Excess{Excess::allocation, i, bytes, device.max_allocation_bytes};
     if (beyond(extent, max_index)) return Excess{Excess::index, i, extent, max_index};
     total += bytes;
   }
@@ -27,7 +28,9 @@ std::optional<Excess> find_excess(const Call &call, const Image &image, const be
   const bool in_place = (device.flags & BERTH_DEVICE_IN_PLACE) != 0;
   for (size_t axis = 0; axis < 3; ++axis) {
     const auto groups = static_cast<uint64_t>(groups_for(call.items[axis], image.tile[axis]));
-    uint64_t limit = image.takes_base || in_place ? 0 : device.max_groups[axis] != 0 ? device.max_groups[axis] : UINT32_MAX;
+    uint64_t limit = image.takes_base || in_place   ? 0
+                     : device.max_groups[axis] != 0 ? device.max_groups[axis]
+                                                    : UINT32_MAX;
     // The items of the last group must have indexes too.
     if (max_index != 0) limit = std::min(limit != 0 ? limit : max_index, max_index / image.tile[axis]);
     if (beyond(groups, limit)) return Excess{Excess::groups, axis, groups, limit};
@@ -46,7 +49,8 @@ std::string spell(const Excess &excess, const Call &call) {
     return concat(array(), " takes ", excess.needed, " bytes, and the largest allocation is ", excess.limit);
   case Excess::memory: return concat("the arrays take ", excess.needed, " bytes, and the memory is ", excess.limit);
   default:
-    return concat("it needs ", excess.needed, " groups along ", "xyz"[excess.which], ", and the image can have ", excess.limit);
+    return concat("it needs ", excess.needed, " groups along ", "xyz"[excess.which], ", and the image can have ",
+                  excess.limit);
   }
 }
 
@@ -69,7 +73,8 @@ Verdict fit(const Call &call, const Image &image, std::string_view id, const ber
   if (!excess || longest_slice(call, image, device) != 0) return {};
   // If even one item is too much, that is the reason to give.
   const auto least = call.can_slice() ? find_excess(call.slice(0, 1), image, device) : excess;
-  return reject("size", concat("the call is too large for the ", image.name(), " on ", id, ": ", spell(least.value_or(*excess), call)));
+  return reject("size", concat("the call is too large for the ", image.name(), " on ", id, ": ",
+                               spell(least.value_or(*excess), call)));
 }
 
 } // namespace berth

@@ -40,16 +40,17 @@ template <class Accepts> int64_t greatest_count(int64_t most, Accepts &&accepts)
   return good;
 }
 
-// Calls `launch` with each berth_launch, its ranges and groups set, that is needed to cover `items` with no
-// more than `max_groups` in any one.
+// Calls `launch` with each berth_launch, its ranges and groups set, that is needed to cover the items from `begin`
+// to `end` with no more than `max_groups` in any one.
 template <class Launch>
-void split_launch(const Items &items, const Size3 &tile, const uint32_t (&max_groups)[3], Launch &&launch) {
+void split_launch(const Items &begin, const Items &end, const Size3 &tile, const uint32_t (&max_groups)[3],
+                  Launch &&launch) {
   berth_launch part{};
   part.struct_size = sizeof part;
   const auto along = [&](size_t axis, auto &&inner) {
     const int64_t step = int64_t{max_groups[axis] != 0 ? max_groups[axis] : UINT32_MAX} * tile[axis];
-    for (part.begin[axis] = 0; part.begin[axis] < items[axis]; part.begin[axis] += step) {
-      part.end[axis] = std::min(part.begin[axis] + step, items[axis]);
+    for (part.begin[axis] = begin[axis]; part.begin[axis] < end[axis]; part.begin[axis] += step) {
+      part.end[axis] = std::min(part.begin[axis] + step, end[axis]);
       part.groups[axis] = static_cast<uint32_t>(groups_for(part.end[axis] - part.begin[axis], tile[axis]));
       inner();
     }

@@ -27,7 +27,8 @@ void check_slot(const Slot &slot, uint32_t size, const berth_launch_arg &paramet
 void check_parameters(const Signature &signature, const Image &image, const std::vector<Slot> &slots) {
   const std::vector<berth_launch_arg> parameters = launch_parameters(signature, image);
   if (slots.size() != parameters.size())
-    damaged(concat("its entry point takes ", slots.size(), " parameters, but ", signature.text, " gives it ", parameters.size()));
+    damaged(concat("its entry point takes ", slots.size(), " parameters, but ", signature.text, " gives it ",
+                   parameters.size()));
   for (size_t i = 0; i < slots.size(); ++i)
     check_slot(slots[i], parameters[i].role == BERTH_SCALAR ? berth_type_size(parameters[i].type) : 8, parameters[i],
                parameter_name(signature, i, parameters[i]));
@@ -96,7 +97,8 @@ ImageFacts inspect(const Signature &signature, const Image &image) {
   if (facts.group && *facts.group != image.group)
     damaged(concat("it is compiled for groups of ", spell(*facts.group), ", not ", spell(image.group)));
   if (facts.max_group_threads != 0 && image.group_threads() > facts.max_group_threads)
-    damaged(concat("it is compiled for at most ", facts.max_group_threads, " threads a group, not ", image.group_threads()));
+    damaged(concat("it is compiled for at most ", facts.max_group_threads, " threads a group, not ",
+                   image.group_threads()));
   if (facts.slots && image.format == "spirv") check_spirv_interface(signature, image, facts, *facts.slots);
   else if (facts.slots) check_parameters(signature, image, *facts.slots);
   return facts;
@@ -113,7 +115,9 @@ void complete_native(const Signature &signature, Image &image) {
   fill(image.group, facts.group.value_or(default_groups[signature.axes.size() - 1]));
   fill(image.tile, image.group);
   if (facts.slots) {
-    const auto counted = [&](const berth_launch_arg &arg) { return image.format != "spirv" || arg.role == BERTH_SCALAR; };
+    const auto counted = [&](const berth_launch_arg &arg) {
+      return image.format != "spirv" || arg.role == BERTH_SCALAR;
+    };
     const auto without_base = static_cast<size_t>(std::ranges::count_if(launch_parameters(signature, image), counted));
     image.takes_base = image.takes_base || facts.slots->size() == without_base + signature.axes.size();
   }

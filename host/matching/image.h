@@ -23,8 +23,8 @@ struct Image {
   std::vector<std::string> assertions; // What each value of the status word means, from 1.
   // The arrays that machine code adds to without atomics, and uses in no other way. Each thread gets a copy.
   std::vector<uint32_t> accumulates;
-  Bytes bytes;                         // Owned by whatever brought the image.
-  std::optional<uint32_t> function;    // In place of bytes: an index into its plugin's functions.
+  Bytes bytes;                      // Owned by whatever brought the image.
+  std::optional<uint32_t> function; // In place of bytes: an index into its plugin's functions.
 
   std::string name() const; // "sm_90 cubin"
   uint64_t group_threads() const { return uint64_t{group[0]} * group[1] * group[2]; }

@@ -33,7 +33,9 @@ std::string exceeded_limit(const Signature &signature, const Image &image, const
 
 } // namespace
 
-bool loads_format(const Description &device, std::string_view format) { return contains(split(device.formats), format); }
+bool loads_format(const Description &device, std::string_view format) {
+  return contains(split(device.formats), format);
+}
 
 Verdict match(const Signature &signature, const Image &image, const ImageFacts &facts, std::string_view id,
               const Description &device) {
@@ -42,19 +44,23 @@ Verdict match(const Signature &signature, const Image &image, const ImageFacts &
     return reject("target", concat(subject, " cannot run on ", id, " (", device.target, "); add ",
                                    target_remedy(image.format, device.target)));
   if (facts.api_version > device.info.api_version)
-    return reject("driver", concat(subject, " is ", facts.version, ", which needs a driver for ", spell_version(facts.api_version),
-                                   ", and ", id, " has one for ", spell_version(device.info.api_version),
+    return reject("driver", concat(subject, " is ", facts.version, ", which needs a driver for ",
+                                   spell_version(facts.api_version), ", and ", id, " has one for ",
+                                   spell_version(device.info.api_version),
                                    "; update the driver, or build with an older toolkit"));
   const std::vector<std::string> offered = split(device.features);
   std::vector<std::string> missing;
   for (const std::string &feature : facts.features)
     if (!contains(offered, feature)) missing.push_back(feature);
-  if (!missing.empty()) return reject("feature", concat(subject, " needs ", join(missing, " and "), ", which ", id, " lacks"));
+  if (!missing.empty())
+    return reject("feature", concat(subject, " needs ", join(missing, " and "), ", which ", id, " lacks"));
   if (const std::string limit = exceeded_limit(signature, image, facts, device.info); !limit.empty())
     return reject("limit", concat(subject, " cannot run on ", id, ": it needs ", limit));
   if (!facts.unknown.empty())
-    return {Verdict::unknown, "unreadable", concat("only loading ", subject, " will tell whether it fits ", id, ": ", facts.unknown)};
-  return {Verdict::fits, "fits", concat(subject, " fits ", id, image.format == "ptx" ? ", once the driver has compiled it" : "")};
+    return {Verdict::unknown, "unreadable",
+            concat("only loading ", subject, " will tell whether it fits ", id, ": ", facts.unknown)};
+  return {Verdict::fits, "fits",
+          concat(subject, " fits ", id, image.format == "ptx" ? ", once the driver has compiled it" : "")};
 }
 
 std::array<int64_t, 3> preference(const Image &image, const ImageFacts &facts) {

@@ -6,7 +6,6 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,31 +13,35 @@ namespace berth::os {
 
 using Clock = std::chrono::steady_clock;
 
-// The descriptor on which a child writes its reply.
-inline constexpr int reply_descriptor = 3;
+// A child writes its replies to the first of these, and inherits the second.
+inline constexpr int reply_descriptor = 3, shared_descriptor = 4;
 
 class Child {
 public:
-  // `settings` are "NAME=value", and replace those variables. Throws ERROR_DRIVER if it cannot start.
-  Child(const std::vector<std::string> &command, const std::vector<std::string> &settings);
+  // `setting` is "" or a "NAME=value" that replaces that variable. Throws ERROR_DRIVER if it cannot start.
+  Child(const std::vector<std::string> &command, const std::string &setting, int shared);
   Child(const Child &) = delete;
   Child &operator=(const Child &) = delete;
   ~Child() { finish(); }
 
-  // Reads from all of them until each has closed its reply, or until the deadline.
-  static void collect(std::span<Child *const> children, Clock::time_point deadline);
+  // Waits until any of them writes or ends, but not past the deadline, and reads what they have written.
+  static void listen(std::span<Child *const> children, Clock::time_point deadline);
 
-  bool is_replying() const { return reply_pipe_.get() >= 0; }
+  bool has_ended() const;
+  void signal(int number) const;
 
   // Kills it, and all that it started, and says how it had ended: "was killed by SIGSEGV".
   std::string finish();
 
   std::string reply;
-  std::string chatter; // The start of what it wrote to stdout and stderr.
+  std::string chatter; // The start of what it has written to stdout and stderr since this was last emptied.
 
 private:
   pid_t id_ = 0;
   Descriptor reply_pipe_, chatter_pipe_;
 };
+
+// In a child: ends it, and all that it started, when the program ends or replaces itself.
+void end_with_parent(pid_t parent);
 
 } // namespace berth::os

@@ -24,6 +24,9 @@ public:
   ~Descriptor();
 
   int get() const { return number_; }
+  // A copy with a higher number. The program may have closed stdin or stdout; a descriptor that took such a number
+  // would get the program's own output, and would be overwritten in a child.
+  Descriptor moved_up() const;
 
 private:
   int number_;
@@ -47,5 +50,9 @@ private:
   std::string_view bytes_;
   std::tuple<uint64_t, int64_t, int64_t, int64_t> stamp_;
 };
+
+// Writes the file under another name and then renames it, so that nobody sees it half written, and whoever has the old
+// one mapped keeps it. Throws ERROR_ARGUMENT with the cause.
+void replace_file(const std::filesystem::path &path, std::string_view bytes, unsigned mode = 0600);
 
 } // namespace berth::os

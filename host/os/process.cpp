@@ -54,7 +54,8 @@ std::filesystem::path library_folder() {
   Dl_info info{};
   void *library = nullptr;
   std::array<char, PATH_MAX> origin{};
-  if (dladdr1(&state, &info, &library, RTLD_DL_LINKMAP) == 0 || dlinfo(library, RTLD_DI_ORIGIN, origin.data()) != 0) return {};
+  if (dladdr1(&state, &info, &library, RTLD_DL_LINKMAP) == 0 || dlinfo(library, RTLD_DI_ORIGIN, origin.data()) != 0)
+    return {};
   std::error_code error;
   const auto file = std::filesystem::canonical(origin.data() / std::filesystem::path(info.dli_fname).filename(), error);
   return error ? origin.data() : file.parent_path();

@@ -2,43 +2,84 @@
 
 namespace berth {
 namespace {
-
-// Gives `slot`, after filling it with make() if it is empty.
-template <class T, class Make> std::shared_ptr<T> once(std::shared_ptr<T> &slot, os::Gate &gate, Make &&make) {
-  if (const auto lock = os::lock_state(); slot != nullptr) return slot;
-  const std::lock_guard making(gate);
-  if (const auto lock = os::lock_state(); slot != nullptr) return slot;
-  std::shared_ptr<T> made = make();
-  const auto lock = os::lock_state();
-  return slot = std::move(made);
+constexpr int max_losses = 3;
 }
 
-} // namespace
-
-Device::Device(Backend &backend, uint32_t index, Description description)
-    : backend(backend), index(index), id(concat(backend.name(), ":", index)), description(std::move(description)) {
-  this->description.publish();
+Device::Device(Backend &backend, Source &source, uint32_t place, Description given)
+    : backend(backend), source(source), place(place), index(static_cast<uint32_t>(backend.devices.size())),
+      id(concat(backend.name(), ":", index)),
+      fingerprint(digest({backend.name(), given.name, given.driver}).substr(0, 8)), description(std::move(given)) {
+  description.publish();
 }
 
 std::shared_ptr<Context> Device::context() {
-  return once(context_, opening_, [this] { return open(); });
+  const auto current = [this] {
+    const auto lock = os::lock_state();
+    return context_ != nullptr && (in_place() || source.is_current(context_->driver())) ? context_ : nullptr;
+  };
+  if (std::shared_ptr<Context> context = current()) return context;
+  const std::lock_guard opening(opening_);
+  if (std::shared_ptr<Context> context = current()) return context;
+  std::shared_ptr<Context> opened;
+  try {
+    opened = open();
+  } catch (const Error &error) {
+    if (error.code == BERTH_ERROR_OUT_OF_MEMORY) throw;
+    // The probe could start the driver, so the trouble may be with this process: the program may have used it itself.
+    if ((os::lock_state(), source.is_isolated) || !source.can_isolate() || in_place()) throw;
+    source.move_to_worker(nullptr);
+    opened = open();
+  }
+  const auto lock = os::lock_state();
+  context_.swap(opened); // The old one is destroyed after the lock is released.
+  return context_;
 }
 
-std::shared_ptr<Context> Device::open() try {
-  std::shared_ptr<Driver> driver = backend.driver();
-  // The id was given out on the probe's word, and must not come to mean another device.
-  const std::vector<Description> &present = driver->devices;
-  if (index >= present.size() || present[index].name != description.name || present[index].uuid != description.uuid)
-    throw Error(BERTH_ERROR_DEVICE_LOST, "its driver no longer lists it in the same place");
-  return std::make_shared<Context>(std::move(driver), index);
-} catch (const Error &error) {
-  // Starting a driver is slow, so a device that does not open is not tried again at every call.
-  throw Error(error.code == BERTH_ERROR_OUT_OF_MEMORY ? error.code : BERTH_ERROR_DEVICE_LOST, error.what(), error.remedy);
+std::shared_ptr<Context> Device::open() {
+  std::shared_ptr<Driver> driver;
+  try {
+    driver = source.driver();
+    // The id was given out on the probe's word, and must not come to mean another device.
+    if (place >= driver->devices.size() || !is(driver->devices[place]))
+      throw Error(BERTH_ERROR_DEVICE_LOST, "its driver no longer lists it in the same place");
+    const Description &present = driver->devices[place];
+    return std::make_shared<Context>(driver, place, CodeCache(backend.settings.cache_folder, backend.name(), present),
+                                     backend.pool);
+  } catch (const Error &error) {
+    if (error.code == BERTH_ERROR_OUT_OF_MEMORY) throw;
+    if ((os::lock_state(), source.is_isolated)) source.move_to_worker(driver.get());
+    throw Error(BERTH_ERROR_DEVICE_LOST, error.what(), error.remedy);
+  }
+}
+
+void Device::require_worker() {
+  if (in_place() || (os::lock_state(), source.is_isolated)) return;
+  if (!source.can_isolate())
+    throw Error(BERTH_ERROR_ARGUMENT, concat("a deadline needs a worker process, and ", id, " cannot have one"),
+                "leave BERTH_ISOLATE unset, and load the backend from a file");
+  source.move_to_worker(nullptr);
+}
+
+void Device::lose(const Context *used, const std::string &reason) {
+  if (in_place() || !source.can_isolate()) return retire(reason);
+  // Several calls may report one loss.
+  const bool is_news = used == nullptr || (os::lock_state(), source.is_current(used->driver()));
+  if (is_news && ++losses_ >= max_losses) retire(concat(reason, " (", max_losses, " times in a row)"));
+  if (used != nullptr) source.move_to_worker(&used->driver());
+  std::shared_ptr<Context> old;
+  const auto lock = os::lock_state();
+  if (context_.get() == used) old.swap(context_);
 }
 
 void Device::retire(const std::string &reason) {
   const auto lock = os::lock_state();
   if (!retired_.exchange(true)) retirement_ = reason;
+}
+
+void Device::revive(std::vector<std::shared_ptr<void>> &stale) {
+  if (!in_place()) stale.push_back(std::exchange(context_, nullptr));
+  losses_ = 0;
+  retired_ = false;
 }
 
 std::string Device::retirement() const {
@@ -48,17 +89,11 @@ std::string Device::retirement() const {
 
 bool ranks_before(const Device *a, const Device *b) {
   const auto key = [](const Device *device) {
-    return std::make_tuple(device->tier.value_or(SIZE_MAX), device->description.info.kind, -int64_t{device->backend.manifest.priority},
-                           std::string_view(device->backend.name()), device->index);
+    return std::make_tuple(device->tier.value_or(SIZE_MAX), device->description.info.kind,
+                           -int64_t{device->backend.manifest.priority}, std::string_view(device->backend.name()),
+                           device->index);
   };
   return key(a) < key(b);
-}
-
-std::shared_ptr<Driver> Backend::driver() {
-  return once(driver_, starting_, [this] {
-    log.write(BERTH_LOG_DEBUG, name(), ": starting its driver");
-    return std::make_shared<Driver>(plugin, log);
-  });
 }
 
 } // namespace berth

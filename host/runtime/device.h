@@ -2,7 +2,7 @@
 #pragma once
 
 #include "execution/context.h"
-#include "loading/survey.h"
+#include "runtime/source.h"
 
 #include <deque>
 
@@ -12,21 +12,35 @@ struct Backend;
 
 class Device {
 public:
-  Device(Backend &backend, uint32_t index, Description description);
+  // `place` is its index among the source's own devices.
+  Device(Backend &backend, Source &source, uint32_t place, Description description);
 
-  // Starts the driver and opens the device the first time.
+  // Starts the driver and opens the device, if that has not been done or has been undone. Calls that are running keep
+  // the context that they have.
   std::shared_ptr<Context> context();
+  // So that a kernel can be stopped. Throws ERROR_ARGUMENT if workers are turned off.
+  void require_worker();
 
-  // Takes the device out of use. Calls that are running on it keep its context until they end.
+  // After an error that leaves `used` beyond use; it is null if the device did not open. The next call starts afresh
+  // in a worker, or if that is not possible or keeps failing, the device is retired.
+  void lose(const Context *used, const std::string &reason);
+  void note_success() {
+    if (losses_.load(std::memory_order_relaxed) != 0) losses_ = 0;
+  }
   void retire(const std::string &reason);
+  // The caller holds the lock, and destroys what is added to `stale` after releasing it.
+  void revive(std::vector<std::shared_ptr<void>> &stale);
   bool is_retired() const { return retired_.load(std::memory_order_relaxed); }
   std::string retirement() const;
 
   bool in_place() const { return (description.info.flags & BERTH_DEVICE_IN_PLACE) != 0; }
+  bool is(const Description &other) const { return other.name == description.name && other.uuid == description.uuid; }
 
   Backend &backend;
-  const uint32_t index;
+  Source &source;
+  const uint32_t place, index;
   const std::string id;
+  const std::string fingerprint; // Of the backend, the model and the driver's version.
   Description description;
   std::optional<size_t> tier; // Its place in the filter. Empty if it is left out.
   std::string hidden;         // Why a visibility rule hides it. Empty if none does.
@@ -36,6 +50,7 @@ private:
 
   os::Gate opening_;
   std::shared_ptr<Context> context_;
+  std::atomic<int> losses_{0}; // Since the last call that succeeded.
   std::atomic<bool> retired_{false};
   std::string retirement_;
 };
@@ -44,24 +59,25 @@ private:
 bool ranks_before(const Device *a, const Device *b);
 
 struct Backend {
-  Backend(const Plugin &plugin, BackendManifest manifest, const Log &log)
-      : plugin(plugin), manifest(std::move(manifest)), log(log) {}
-
-  // Starts it the first time.
-  std::shared_ptr<Driver> driver();
+  Backend(const Plugin &plugin, BackendManifest manifest, const Settings &settings, Pool &pool)
+      : plugin(plugin), manifest(std::move(manifest)), settings(settings), pool(pool) {}
 
   const std::string &name() const { return plugin.manifest.name; }
+  // Why it has no devices, if so. Takes the lock.
+  std::optional<Error> failure() const {
+    const auto lock = os::lock_state();
+    return devices.empty() ? problem : std::nullopt;
+  }
 
   const Plugin &plugin;
   const BackendManifest manifest;
-  const Log &log;
+  const Settings &settings;
+  Pool &pool;
   bool surveyed = false;
-  std::optional<Error> problem; // Why it has no devices.
-  std::deque<Device> devices;
-
-private:
-  os::Gate starting_;
-  std::shared_ptr<Driver> driver_;
+  std::optional<Error> problem;     // With it, or with some of its drivers.
+  std::vector<std::string> changes; // What its drivers do to a process.
+  std::deque<Source> sources;
+  std::deque<Device> devices; // One that is gone stays, retired, so that an id never changes its meaning.
 };
 
 } // namespace berth

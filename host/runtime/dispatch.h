@@ -13,7 +13,8 @@ struct Outcome {
   std::vector<std::string> failures;
 };
 
-void run(Kernel &kernel, std::span<const berth_arg> args, Outcome &outcome);
+// This one does not look at the placement's device or image.
+void run(Kernel &kernel, const berth_placement &placement, std::span<const berth_arg> args, Outcome &outcome);
 void run_on(Kernel &kernel, const berth_placement &placement, std::span<const berth_arg> args, Outcome &outcome);
 double time_on(Kernel &kernel, const berth_placement &placement, std::span<const berth_arg> args, uint32_t repeats);
 

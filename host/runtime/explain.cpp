@@ -26,16 +26,19 @@ DeviceFindings examine(Kernel &kernel, Device &device, const Call *call, bool se
         route->load(*device.context(), kernel.signature);
         verdict = route->verdict();
       } catch (const Error &error) {
-        verdict = reject("load", concat(device.id, " could not load the ", route->source.name, ": ", error.with_remedy()));
+        verdict =
+            reject("load", concat(device.id, " could not load the ", route->source.name, ": ", error.with_remedy()));
       }
     }
     settle = settle && verdict.kind != Verdict::fits;
     result.findings.push_back({&route->source, std::move(verdict)});
   }
-  std::ranges::stable_partition(result.findings, [](const Finding &finding) { return finding.verdict.kind != Verdict::rejected; });
+  std::ranges::stable_partition(result.findings,
+                                [](const Finding &finding) { return finding.verdict.kind != Verdict::rejected; });
   if (result.findings.empty())
-    result.findings.push_back({nullptr, reject("format", concat(kernel.signature.name, " has no image in a format that ", device.id,
-                                                                " loads; add ", join(split(device.description.formats), " or ")))});
+    result.findings.push_back(
+        {nullptr, reject("format", concat(kernel.signature.name, " has no image in a format that ", device.id,
+                                          " loads; add ", join(split(device.description.formats), " or ")))});
   return result;
 }
 
@@ -68,14 +71,17 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
   }
   const std::vector<Backend *> backends = kernel.runtime.inventory.backends(wanted);
   for (const Backend *backend : backends)
-    if (const std::optional<Error> &problem = backend->problem)
+    if (const std::optional<Error> problem = backend->failure())
       add_rejection(backend->name(), "backend", concat(backend->name(), " has no device: ", problem->with_remedy()));
   // An entry for a backend that has a problem has its answer above.
   for (const Selector &entry : filter.tiers) {
-    const auto matches = [&](const Device *device) { return entry.matches(device->backend.name(), device->index, device->description.info.kind); };
-    const auto answers = [&](const Backend *backend) { return backend->name() == entry.backend && backend->problem; };
+    const auto matches = [&](const Device *device) {
+      return entry.matches(device->backend.name(), device->index, device->description.info.kind);
+    };
+    const auto answers = [&](const Backend *backend) { return backend->name() == entry.backend && backend->failure(); };
     if (!filter.automatic && std::ranges::none_of(devices, matches) && std::ranges::none_of(backends, answers))
-      add_rejection(entry.text, "unmatched", concat("'", entry.text, "' in BERTH_DEVICES matches no device that it allows"));
+      add_rejection(entry.text, "unmatched",
+                    concat("'", entry.text, "' in BERTH_DEVICES matches no device that it allows"));
   }
   return results;
 }

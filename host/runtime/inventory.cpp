@@ -14,11 +14,24 @@ bool has_gpus(const Backend &backend) {
   return std::ranges::any_of(backend.manifest.kinds, [](const std::string &kind) { return is_gpu(kind_named(kind)); });
 }
 
-Survey survey_here(Backend &backend) {
-  Survey survey;
-  guard([&] { survey.devices = backend.driver()->devices; },
-        [&](berth_status code, const char *message, const char *remedy, bool) { survey.problem.emplace(code, message, remedy); });
-  return survey;
+Source &source_for(Backend &backend, const InstalledDriver &installed) {
+  const auto lock = os::lock_state();
+  const auto known = std::ranges::find(backend.sources, installed.setting,
+                                       [](const Source &source) { return source.installed.setting; });
+  return known != backend.sources.end() ? *known
+                                        : backend.sources.emplace_back(backend.plugin, backend.settings, installed);
+}
+
+void conclude(Backend &backend, std::optional<Error> problem, const std::vector<const Device *> &present) {
+  if (problem)
+    backend.settings.log.write(problem->code == BERTH_ERROR_ABSENT ? BERTH_LOG_INFO : BERTH_LOG_WARNING, backend.name(),
+                               ": ", problem->with_remedy());
+  // Only a survey changes the list, so this one may read it without the lock.
+  for (Device &device : backend.devices)
+    if (!contains(present, &device)) device.retire(problem ? problem->what() : "its driver no longer lists it");
+  const auto lock = os::lock_state();
+  backend.problem = std::move(problem);
+  backend.surveyed = true;
 }
 
 } // namespace
@@ -44,38 +57,82 @@ std::vector<Backend *> Inventory::backends(const Wanted &wanted) {
 void Inventory::survey(const Wanted &wanted) {
   // Whether a GPU may be used depends on the backends that have a visibility rule, so those come first.
   const bool gpus = !select([&](const Backend &backend) { return wanted(backend) && has_gpus(backend); }).empty();
-  std::vector<Backend *> pending =
-      select([&](const Backend &backend) { return wanted(backend) || (gpus && !backend.surveyed && rule_applies(backend)); });
+  std::vector<Backend *> pending = select(
+      [&](const Backend &backend) { return wanted(backend) || (gpus && !backend.surveyed && rule_applies(backend)); });
   std::ranges::stable_partition(pending, [](const Backend *backend) { return rule_applies(*backend); });
 
-  const auto needs_helper = [](const Backend *backend) { return backend->manifest.probe && !backend->plugin.path.empty(); };
   std::vector<const Plugin *> plugins;
   for (const Backend *backend : pending)
-    if (needs_helper(backend)) plugins.push_back(&backend->plugin);
-  std::vector<Survey> probed = probe(plugins, settings_.probe, settings_.log);
-  auto next = probed.begin();
-  for (Backend *backend : pending) accept(*backend, needs_helper(backend) ? std::move(*next++) : survey_here(*backend));
+    if (is_probed(backend->plugin)) plugins.push_back(&backend->plugin);
+  std::vector<worker::Probe> probes = worker::probe(plugins, settings_.helper, settings_.log);
+  auto next = probes.begin();
+  for (Backend *backend : pending)
+    is_probed(backend->plugin) ? accept(*backend, std::move(*next++)) : accept_here(*backend);
 }
 
-void Inventory::accept(Backend &backend, Survey survey) {
-  if (survey.problem)
-    settings_.log.write(survey.problem->code == BERTH_ERROR_ABSENT ? BERTH_LOG_INFO : BERTH_LOG_WARNING, backend.name(), ": ",
-                        survey.problem->with_remedy());
-  const auto lock = os::lock_state();
-  for (Description &description : survey.devices) {
-    const auto index = static_cast<uint32_t>(backend.devices.size());
-    Device &device = backend.devices.emplace_back(backend, index, std::move(description));
-    device.hidden = hiding_reason(backend, device.description);
-    device.tier = settings_.filter.tier_of(backend.name(), index, device.description.info.kind);
+void Inventory::rescan() {
+  const std::lock_guard surveying(surveying_);
+  survey([](const Backend &backend) { return backend.surveyed && is_probed(backend.plugin); });
+}
+
+void Inventory::accept(Backend &backend, worker::Probe probe) {
+  // Without workers there is no way to load one driver and not its siblings.
+  if (probe.problem && !probe.helpers.empty() && settings_.isolation == Isolation::never) {
+    probe.helpers.clear();
+    probe.problem->remedy += ", or leave BERTH_ISOLATE unset so that the other drivers can run in workers";
   }
-  backend.problem = std::move(survey.problem);
-  backend.surveyed = true;
+  std::vector<const Device *> present;
+  std::vector<std::string> changes;
+  for (const std::shared_ptr<worker::Helper> &helper : probe.helpers) {
+    Source &source = source_for(backend, helper->driver);
+    source.adopt(helper);
+    add_devices(backend, source, helper->survey.devices, present);
+    std::ranges::copy(helper->survey.changes, std::back_inserter(changes));
+  }
+  (os::lock_state(), backend.changes.swap(changes));
+  conclude(backend, std::move(probe.problem), present);
+}
+
+void Inventory::accept_here(Backend &backend) {
+  std::vector<const Device *> present;
+  std::optional<Error> problem;
+  Source &source = source_for(backend, {});
+  guard([&] { add_devices(backend, source, source.driver()->devices, present); },
+        [&](berth_status code, const char *message, const char *remedy, bool) {
+          problem.emplace(code, message, remedy);
+        });
+  conclude(backend, std::move(problem), present);
+}
+
+void Inventory::add_devices(Backend &backend, Source &source, const std::vector<Description> &found,
+                            std::vector<const Device *> &present) {
+  std::vector<std::shared_ptr<void>> stale; // Destroyed after the lock is released.
+  const auto lock = os::lock_state();
+  for (uint32_t place = 0; place < found.size(); ++place) {
+    Description description = found[place];
+    if (source.is_isolated) description.info.flags &= ~uint32_t{BERTH_DEVICE_IN_PLACE | BERTH_DEVICE_PARALLEL};
+    const std::string hidden = hiding_reason(backend, description);
+    const auto is_it = [&](const Device &known) {
+      return &known.source == &source && known.place == place && known.is(description) && known.hidden == hidden;
+    };
+    const auto known = std::ranges::find_if(backend.devices, is_it);
+    if (known != backend.devices.end()) {
+      if (known->is_retired()) known->revive(stale);
+      present.push_back(&*known);
+      continue;
+    }
+    Device &device = backend.devices.emplace_back(backend, source, place, std::move(description));
+    device.hidden = hidden;
+    device.tier = settings_.filter.tier_of(backend.name(), device.index, device.description.info.kind);
+    present.push_back(&device);
+  }
 }
 
 std::string Inventory::hiding_reason(const Backend &backend, const Description &device) const {
   for (const Backend &owner : backends_) {
     const VisibilityRule &rule = owner.manifest.visibility;
-    if (&owner == &backend || rule.vendor != device.info.vendor || !is_gpu(device.info.kind) || !rule_applies(owner)) continue;
+    if (&owner == &backend || rule.vendor != device.info.vendor || !is_gpu(device.info.kind) || !rule_applies(owner))
+      continue;
     const auto is_it = [&](const Device &listed) { return same_hardware(listed.description, device); };
     if (std::ranges::none_of(owner.devices, is_it))
       return concat(rule.variable, " is set, and ", owner.name(), " does not list this ", device.name);
@@ -85,8 +142,10 @@ std::string Inventory::hiding_reason(const Backend &backend, const Description &
 
 std::vector<Device *> Inventory::devices(const Wanted &wanted) {
   std::vector<Device *> found;
-  for (Backend *backend : backends(wanted))
+  for (Backend *backend : backends(wanted)) {
+    const auto lock = os::lock_state();
     for (Device &device : backend->devices) found.push_back(&device);
+  }
   std::ranges::sort(found, ranks_before);
   return found;
 }
@@ -98,7 +157,8 @@ Device &Inventory::find(std::string_view id) {
   };
   const std::vector<Backend *> named = backends([&](const Backend &backend) { return backend.name() == name; });
   if (named.empty()) throw missing(concat("no backend is named '", name, "'"));
-  if (const std::optional<Error> &problem = named[0]->problem) throw missing(problem->with_remedy());
+  if (const std::optional<Error> problem = named[0]->failure()) throw missing(problem->with_remedy());
+  const auto lock = os::lock_state();
   std::vector<std::string> ids;
   for (Device &device : named[0]->devices) {
     if (device.id == wanted && !device.hidden.empty()) throw missing(device.hidden);

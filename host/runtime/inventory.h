@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/device.h"
-#include "runtime/settings.h"
+#include "worker/probe.h"
 
 namespace berth {
 
@@ -11,10 +11,12 @@ public:
   using Wanted = std::function<bool(const Backend &)>;
   static bool all(const Backend & /*backend*/) { return true; }
 
-  explicit Inventory(const Settings &settings) : settings_(settings) {}
+  Inventory(const Settings &settings, Pool &pool) : settings_(settings), pool_(pool) {}
 
   // The caller holds os::lock_state().
-  void add(const Plugin &plugin, const BackendManifest &manifest) { backends_.emplace_back(plugin, manifest, settings_.log); }
+  void add(const Plugin &plugin, const BackendManifest &manifest) {
+    backends_.emplace_back(plugin, manifest, settings_, pool_);
+  }
 
   // The wanted backends, surveyed.
   std::vector<Backend *> backends(const Wanted &wanted);
@@ -22,14 +24,20 @@ public:
   std::vector<Device *> devices(const Wanted &wanted);
   // Throws ERROR_NOT_FOUND, with the reason.
   Device &find(std::string_view id);
+  // Surveys again each backend that has been surveyed.
+  void rescan();
 
 private:
   std::vector<Backend *> select(const Wanted &wanted);
   void survey(const Wanted &wanted);
-  void accept(Backend &backend, Survey survey);
+  void accept(Backend &backend, worker::Probe probe);
+  void accept_here(Backend &backend);
+  void add_devices(Backend &backend, Source &source, const std::vector<Description> &found,
+                   std::vector<const Device *> &present);
   std::string hiding_reason(const Backend &backend, const Description &device) const;
 
   const Settings &settings_;
+  Pool &pool_;
   os::Gate surveying_;
   std::deque<Backend> backends_;
 };

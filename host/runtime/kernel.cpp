@@ -49,7 +49,8 @@ Kernel::Kernel(Runtime &runtime, Signature declared)
 void Kernel::add(KernelImage image) {
   const std::string plain = image.image.name();
   image.name = plain;
-  for (int copy = 2; std::ranges::count(images_, image.name, &KernelImage::name) != 0; ++copy) image.name = concat(plain, " #", copy);
+  for (int copy = 2; std::ranges::count(images_, image.name, &KernelImage::name) != 0; ++copy)
+    image.name = concat(plain, " #", copy);
   KernelImage &added = images_.emplace_back(std::move(image));
   added.info = {added.name.c_str(), added.image.format.c_str(), added.image.target.c_str(),
                 added.origin != nullptr ? added.origin->manifest.name.c_str() : "(registered)"};
@@ -67,12 +68,17 @@ const berth_image_info *Kernel::image_at(size_t index) const {
 }
 
 Verdict Kernel::judge(KernelImage &source, const Device &device) {
+  if (contains(runtime.settings.quarantine, concat(signature.name, "@", device.fingerprint)))
+    return reject("quarantine",
+                  concat("BERTH_QUARANTINE keeps ", signature.name, " off ", device.id, " while it has this driver"));
   try {
     if (!source.facts && source.damage.empty()) source.facts = inspect(signature, source.image);
   } catch (const Error &error) {
     source.damage = error.with_remedy();
   }
-  if (!source.facts) return reject("damaged", concat("the ", source.name, " from ", source.info.origin, " is unusable: ", source.damage));
+  if (!source.facts)
+    return reject("damaged",
+                  concat("the ", source.name, " from ", source.info.origin, " is unusable: ", source.damage));
   return match(signature, source.image, *source.facts, device.id, device.description);
 }
 
@@ -84,13 +90,15 @@ Routes Kernel::routes_to(Device &device) {
     KernelImage &source = images_[i];
     if (!loads_format(device.description, source.image.format)) continue;
     auto found = routes_.find({&device, &source});
-    if (found == routes_.end()) found = routes_.try_emplace({&device, &source}, device, source, judge(source, device)).first;
+    if (found == routes_.end())
+      found = routes_.try_emplace({&device, &source}, device, source, judge(source, device)).first;
     routes.push_back(&found->second);
   }
   const auto key = [](const Route *route) {
     const KernelImage &source = route->source;
     const auto rank = source.facts ? preference(source.image, *source.facts) : std::array<int64_t, 3>{INT32_MIN, 0, 0};
-    return std::make_tuple(route->matched.kind == Verdict::rejected, -rank[0], -rank[1], -rank[2], std::string_view(source.info.origin));
+    return std::make_tuple(route->matched.kind == Verdict::rejected, -rank[0], -rank[1], -rank[2],
+                           std::string_view(source.info.origin));
   };
   std::ranges::stable_sort(routes, {}, key);
   return routes;
@@ -99,7 +107,9 @@ Routes Kernel::routes_to(Device &device) {
 const Routes &Kernel::find_candidates(size_t tier) {
   const uint64_t revision = (os::lock_state(), revision_);
   const auto could_serve = [&](const Backend &backend) {
-    const auto loadable = [&](const KernelImage &source) { return contains(backend.manifest.formats, source.image.format); };
+    const auto loadable = [&](const KernelImage &source) {
+      return contains(backend.manifest.formats, source.image.format);
+    };
     return runtime.settings.filter.may_hold(tier, backend.name(), backend.manifest.kind_bits()) &&
            std::ranges::any_of(images_, loadable);
   };

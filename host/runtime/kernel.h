@@ -13,7 +13,7 @@ class Runtime;
 // An image, and where it came from.
 struct KernelImage {
   Image image;
-  const Plugin *origin = nullptr; // Null if it was registered from memory.
+  const Plugin *origin = nullptr;                            // Null if it was registered from memory.
   std::shared_ptr<const std::vector<uint64_t>> storage = {}; // Then this holds its bytes.
   std::string name = {};
   berth_image_info info = {};

@@ -3,7 +3,7 @@
 
 #include <berth/api/inventory.h>
 
-#include <deque>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -29,7 +29,7 @@ private:
   const char *keep(const std::string &text) { return texts_.insert(text).first->c_str(); }
 
   Runtime &runtime_;
-  std::deque<Snapshot> snapshots_;
+  std::map<std::string, Snapshot> snapshots_; // By all that can change, so that an equal one is not kept twice.
   std::set<std::string> texts_;
 };
 

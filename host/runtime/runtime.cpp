@@ -10,7 +10,8 @@ extern "C" const berth_plugin_entry berth_pack_reference;
 namespace berth {
 namespace {
 
-KernelImage copy_image(const Signature &signature, const berth_image_source &source, std::string_view format, Bytes bytes) {
+KernelImage copy_image(const Signature &signature, const berth_image_source &source, std::string_view format,
+                       Bytes bytes) {
   // Aligned, and followed by a NUL, as berth_image promises.
   auto storage = std::make_shared<std::vector<uint64_t>>(bytes.size() / 8 + 1);
   std::ranges::copy(bytes, reinterpret_cast<char *>(storage->data()));
@@ -38,7 +39,8 @@ Runtime::Runtime(const berth_options &options) : settings(options) {
     try {
       if (!file.problem) add(std::make_unique<Plugin>(file.path));
     } catch (const Error &error) {
-      file.problem.emplace(error.code, error.what(), error.remedy.empty() ? "replace the file, or remove it" : error.remedy);
+      file.problem.emplace(error.code, error.what(),
+                           error.remedy.empty() ? "replace the file, or remove it" : error.remedy);
     }
     if (!file.problem) continue;
     settings.log.write(BERTH_LOG_WARNING, "skipping ", file.path.string(), ": ", file.problem->with_remedy());
@@ -49,7 +51,8 @@ Runtime::Runtime(const berth_options &options) : settings(options) {
 void Runtime::check_signature(const Signature &signature) const {
   const auto known = kernels_.find(signature.name);
   if (known != kernels_.end() && !known->second.signature.same_as(signature))
-    throw Error(BERTH_ERROR_INCOMPATIBLE, concat("it declares ", signature.text, ", but that name already means ", known->second.signature.text),
+    throw Error(BERTH_ERROR_INCOMPATIBLE,
+                concat("it declares ", signature.text, ", but that name already means ", known->second.signature.text),
                 "rename the kernel, or give it the same signature");
 }
 
@@ -65,7 +68,8 @@ void Runtime::add(std::unique_ptr<Plugin> plugin) {
   for (const PluginRecord &earlier : plugins_)
     if (earlier.plugin != nullptr && earlier.name == manifest.name)
       throw Error(BERTH_ERROR_INCOMPATIBLE,
-                  concat("a plugin named ", manifest.name, " came first: ", earlier.path.empty() ? "it is linked in" : earlier.path),
+                  concat("a plugin named ", manifest.name,
+                         " came first: ", earlier.path.empty() ? "it is linked in" : earlier.path),
                   "remove one of the two");
   for (const Signature &signature : manifest.kernels) check_signature(signature);
 
@@ -80,7 +84,8 @@ void Runtime::add(std::unique_ptr<Plugin> plugin) {
 void Runtime::register_plugin(std::unique_ptr<Plugin> plugin) {
   const Manifest &manifest = plugin->manifest;
   for (const PluginRecord *known : plugins())
-    if (known->plugin != nullptr && known->path == plugin->path && known->plugin->manifest.text == manifest.text) return;
+    if (known->plugin != nullptr && known->path == plugin->path && known->plugin->manifest.text == manifest.text)
+      return;
   about(concat("the plugin ", manifest.name, " is refused"), [&] {
     for (const Image &image : manifest.images) {
       const Signature &signature = *std::ranges::find(manifest.kernels, image.kernel, &Signature::name);
@@ -102,7 +107,8 @@ void Runtime::register_image(const berth_image_source &source) {
     std::vector<KernelImage> images;
     if (format != "fatbin") images.push_back(copy_image(signature, source, format, bytes));
     else
-      for (const FatbinImage &inner : unpack_fatbin(bytes)) images.push_back(copy_image(signature, source, inner.format, inner.bytes));
+      for (const FatbinImage &inner : unpack_fatbin(bytes))
+        images.push_back(copy_image(signature, source, inner.format, inner.bytes));
     const auto lock = os::lock_state();
     check_signature(signature);
     for (KernelImage &image : images) kernel_for(signature).add(std::move(image));
@@ -119,9 +125,17 @@ Kernel &Runtime::find_kernel(std::string_view wanted) {
   }
   std::vector<std::string_view> names;
   for (const auto &[known, kernel] : kernels_) names.push_back(known);
-  const auto skipped = std::ranges::count_if(plugins_, [](const PluginRecord &record) { return record.plugin == nullptr; });
-  throw Error(BERTH_ERROR_NOT_FOUND, concat("there is no kernel named '", name, "'; the kernels are ", join(names, ", ")),
+  const auto skipped =
+      std::ranges::count_if(plugins_, [](const PluginRecord &record) { return record.plugin == nullptr; });
+  throw Error(BERTH_ERROR_NOT_FOUND,
+              concat("there is no kernel named '", name, "'; the kernels are ", join(names, ", ")),
               skipped != 0 ? concat("plugin files were skipped, and `berth devices` says why") : "");
+}
+
+void Runtime::rescan() {
+  inventory.rescan();
+  const auto lock = os::lock_state();
+  for (Kernel *kernel : kernel_order_) kernel->forget_candidates();
 }
 
 Kernel *Runtime::kernel_at(size_t index) {

@@ -29,7 +29,10 @@ public:
   Kernel *kernel_at(size_t index);
   std::vector<const PluginRecord *> plugins() const;
 
+  void rescan();
+
   const Settings settings;
+  std::atomic<uint64_t> fallbacks{0};
 
 private:
   void add(std::unique_ptr<Plugin> plugin);
@@ -43,7 +46,7 @@ private:
 
 public:
   Pool pool;
-  Inventory inventory{settings};
+  Inventory inventory{settings, pool};
   Listing listing{*this};
 };
 

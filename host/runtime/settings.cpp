@@ -23,12 +23,41 @@ std::chrono::milliseconds probe_timeout(uint32_t given) {
   return std::chrono::milliseconds(value);
 }
 
+Isolation isolation_setting(const char *given) {
+  const std::string text = normalise_name(text_setting(given, "BERTH_ISOLATE"));
+  if (contains(std::array{"1", "true", "yes", "on"}, text)) return Isolation::always;
+  if (contains(std::array{"0", "false", "no", "off"}, text)) return Isolation::never;
+  if (text.empty()) return Isolation::as_needed;
+  throw Error(BERTH_ERROR_ARGUMENT, concat("BERTH_ISOLATE is '", text, "'"), "set it to 1 or 0, or unset it");
+}
+
+// A relative path is taken from where the program is now, whatever it does later.
+std::filesystem::path cache_setting(const char *given) {
+  const std::filesystem::path chosen = text_setting(given, "BERTH_CACHE_DIR"),
+                              xdg = text_setting(nullptr, "XDG_CACHE_HOME"), home = text_setting(nullptr, "HOME");
+  if (std::error_code ignored; !chosen.empty())
+    return chosen == "off" ? "" : std::filesystem::absolute(chosen, ignored);
+  return xdg.is_absolute() ? xdg / "berth" : home.is_absolute() ? home / ".cache/berth" : "";
+}
+
+std::vector<std::string> quarantine_setting(const char *given) {
+  std::vector<std::string> entries = split(text_setting(given, "BERTH_QUARANTINE"), ", \t\r\n");
+  for (const std::string &entry : entries)
+    if (split(entry, "@").size() != 2)
+      throw Error(BERTH_ERROR_ARGUMENT, concat("BERTH_QUARANTINE has the entry '", entry, "'"),
+                  "write KERNEL@FINGERPRINT, as `berth verify` does");
+  return entries;
+}
+
 } // namespace
 
 Settings::Settings(const berth_options &options)
-    : log(options.log != nullptr ? Log(options.log, options.log_user) : Log::to_stderr(text_setting(nullptr, "BERTH_LOG"))),
+    : log(options.log != nullptr ? Log(options.log, options.log_user)
+                                 : Log::to_stderr(text_setting(nullptr, "BERTH_LOG"))),
       filter(text_setting(options.devices, "BERTH_DEVICES")),
       plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")), own_folder(os::library_folder() / "berth"),
-      probe{own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)} {}
+      helper{own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},
+      isolation(isolation_setting(options.isolate)), cache_folder(cache_setting(options.cache_dir)),
+      quarantine(quarantine_setting(options.quarantine)) {}
 
 } // namespace berth

@@ -1,12 +1,14 @@
 // A runtime's options, with the environment's values where the program gave none.
 #pragma once
 
-#include "loading/probe.h"
 #include "matching/filter.h"
+#include "worker/helper.h"
 
 #include <berth/api/runtime.h>
 
 namespace berth {
+
+enum class Isolation { as_needed, always, never };
 
 struct Settings {
   // Throws ERROR_ARGUMENT, naming the setting.
@@ -16,7 +18,10 @@ struct Settings {
   Filter filter;
   std::string plugin_path;
   std::filesystem::path own_folder; // berth/, beside libberth.
-  ProbeSettings probe;
+  worker::HelperSettings helper;
+  Isolation isolation;
+  std::filesystem::path cache_folder;  // Empty if there is none.
+  std::vector<std::string> quarantine; // Each is "kernel@fingerprint".
 };
 
 } // namespace berth

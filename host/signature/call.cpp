@@ -13,16 +13,20 @@ namespace {
 constexpr int64_t size_limit = int64_t{1} << 56;
 
 // Messages are built out of line, which keeps the path of a good call short.
-template <class... Parts> [[noreturn, gnu::noinline, gnu::cold]] void refuse(const Signature &signature, const Parts &...parts) {
+template <class... Parts>
+[[noreturn, gnu::noinline, gnu::cold]] void refuse(const Signature &signature, const Parts &...parts) {
   throw Error(BERTH_ERROR_ARGUMENT, concat(signature.name, ": ", parts...));
 }
 
 [[noreturn, gnu::cold]] void refuse_type(const Signature &signature, size_t position, const berth_arg &arg) {
-  const auto spell = [](bool array, berth_type type) { return concat(array ? "an array of " : "a scalar ", type_name(type)); };
+  const auto spell = [](bool array, berth_type type) {
+    return concat(array ? "an array of " : "a scalar ", type_name(type));
+  };
   const Parameter &parameter = signature.parameters[position];
   const bool made = arg.kind == BERTH_ARG_SCALAR || arg.kind == BERTH_ARG_ARRAY;
-  refuse(signature, "argument ", position + 1, " (", parameter.name, ") must be ", spell(parameter.is_array(), parameter.type),
-         ", but is ", made ? spell(arg.kind == BERTH_ARG_ARRAY, arg.type) : "not initialised");
+  refuse(signature, "argument ", position + 1, " (", parameter.name, ") must be ",
+         spell(parameter.is_array(), parameter.type), ", but is ",
+         made ? spell(arg.kind == BERTH_ARG_ARRAY, arg.type) : "not initialised");
 }
 
 [[noreturn, gnu::cold]] void refuse_count(const Signature &signature, size_t count) {
@@ -69,14 +73,16 @@ void Call::read_arguments(std::span<const berth_arg> given) {
 }
 
 void Call::measure() {
-  for (size_t axis = 0; axis < signature->axes.size(); ++axis) items[axis] = evaluate_size(signature->axes[axis], nullptr);
+  for (size_t axis = 0; axis < signature->axes.size(); ++axis)
+    items[axis] = evaluate_size(signature->axes[axis], nullptr);
   for (size_t i = 0; i < arg_count(); ++i) {
     const Parameter &array = signature->parameters[i];
     if (array.is_array())
       args[i].size = static_cast<uint64_t>(evaluate_size(array.extent, &array)) * berth_type_size(array.type);
   }
   int64_t total = 0;
-  if (!empty() && (__builtin_mul_overflow(items[0], items[1], &total) || __builtin_mul_overflow(total, items[2], &total)))
+  if (!empty() &&
+      (__builtin_mul_overflow(items[0], items[1], &total) || __builtin_mul_overflow(total, items[2], &total)))
     refuse(*signature, "the number of items overflows", values_in(signature->axes.back()));
 }
 
@@ -86,7 +92,8 @@ inline int64_t Call::evaluate_size(const Formula &formula, const Parameter *arra
   [&]() __attribute__((noinline, cold)) {
     refuse(*signature, array != nullptr ? "the extent of " + array->name : "the number of items", ", ", formula.text,
            size < 0 ? ", is negative" : ", overflows or is undefined", values_in(formula));
-  }();
+  }
+  ();
   __builtin_unreachable();
 }
 
@@ -104,14 +111,16 @@ void Call::check_arrays(std::span<const berth_arg> given) const {
     if (!array.is_array()) continue;
     const int64_t count = given[i].count;
     const uint64_t element = berth_type_size(array.type);
-    if (count < 0 || count >= size_limit) refuse(*signature, "the array ", array.name, " cannot have ", count, " elements");
+    if (count < 0 || count >= size_limit)
+      refuse(*signature, "the array ", array.name, " cannot have ", count, " elements");
     if (static_cast<uint64_t>(count) * element < args[i].size)
       refuse(*signature, "the array ", array.name, " has ", count, " elements, but needs ", extent(i), ": ",
              array.extent.text, values_in(array.extent));
     if (args[i].size == 0) continue;
     const uintptr_t start = address(args[i]);
     if (start == 0) refuse(*signature, "the array ", array.name, " is a null pointer");
-    if ((start & (element - 1)) != 0) refuse(*signature, "the array ", array.name, " is not aligned to ", element, " bytes");
+    if ((start & (element - 1)) != 0)
+      refuse(*signature, "the array ", array.name, " is not aligned to ", element, " bytes");
     for (size_t j = 0; j < i; ++j) {
       const Parameter &other = parameters[j];
       if (!other.is_array() || args[j].size == 0 || !(array.is_written() || other.is_written())) continue;
@@ -133,7 +142,8 @@ int64_t Call::slice_bytes(size_t array, int64_t count) const {
 bool Call::can_slice() const {
   if (!signature->slice_count) return false;
   for (size_t i = 0; i < arg_count(); ++i)
-    if (signature->parameters[i].sliced && (slice_bytes(i, 0) < 0 || slice_bytes(i, 1) < slice_bytes(i, 0))) return false;
+    if (signature->parameters[i].sliced && (slice_bytes(i, 0) < 0 || slice_bytes(i, 1) < slice_bytes(i, 0)))
+      return false;
   return true;
 }
 

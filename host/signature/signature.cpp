@@ -154,8 +154,8 @@ private:
 void mark_sizes(Signature &signature) {
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
     const auto uses = [i](const Formula &formula) { return formula.uses(i); };
-    signature.parameters[i].is_size =
-        std::ranges::any_of(signature.axes, uses) || std::ranges::any_of(signature.parameters, uses, &Parameter::extent);
+    signature.parameters[i].is_size = std::ranges::any_of(signature.axes, uses) ||
+                                      std::ranges::any_of(signature.parameters, uses, &Parameter::extent);
   }
 }
 
@@ -203,7 +203,8 @@ std::string Parameter::declaration() const {
 Signature Signature::parse(std::string_view source) {
   Signature signature = Parser(source).parse();
   mark_sizes(signature);
-  if (std::ranges::any_of(signature.parameters, &Parameter::sliced)) signature.slice_count = berth::slice_count(signature);
+  if (std::ranges::any_of(signature.parameters, &Parameter::sliced))
+    signature.slice_count = berth::slice_count(signature);
   signature.text = spell(signature);
   return signature;
 }

@@ -28,12 +28,14 @@ unsigned enabled_state() {
 // The levels of the x86-64 psABI.
 const char *target() {
   const Leaf basic(1), extended(7), amd(0x80000001);
-  if (!has(basic.ecx, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B) || !has(amd.ecx, bit_LAHF_LM))
+  if (!has(basic.ecx, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B) ||
+      !has(amd.ecx, bit_LAHF_LM))
     return "x86-64";
   if (!has(basic.ecx, bit_AVX | bit_FMA | bit_F16C | bit_MOVBE | bit_OSXSAVE) || !has(amd.ecx, bit_LZCNT) ||
       !has(extended.ebx, bit_AVX2 | bit_BMI | bit_BMI2) || !has(enabled_state(), 0x06))
     return "x86-64-v2";
-  if (!has(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL) || !has(enabled_state(), 0xE6))
+  if (!has(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL) ||
+      !has(enabled_state(), 0xE6))
     return "x86-64-v3";
   return "x86-64-v4";
 }

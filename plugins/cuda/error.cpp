@@ -57,20 +57,24 @@ constexpr Meaning meanings[] = {
     {802, BERTH_ERROR_DRIVER, "a daemon that the GPU needs is not running", "start nvidia-fabricmanager"},
     {803, BERTH_ERROR_DRIVER, "version mismatch: libcuda and the kernel module are from different drivers",
      "reboot to finish a driver update"},
-    {804, BERTH_ERROR_DRIVER, "version mismatch: a forward-compatibility libcuda is on hardware that it does not support",
+    {804, BERTH_ERROR_DRIVER,
+     "version mismatch: a forward-compatibility libcuda is on hardware that it does not support",
      "take the compat folder out of LD_LIBRARY_PATH"},
     {805, BERTH_ERROR_DRIVER, "the MPS daemon cannot be reached", "start nvidia-cuda-mps-control"},
     {810, BERTH_ERROR_DEVICE_LOST, "the MPS server ended this client"},
     {911, BERTH_ERROR_DEVICE_LOST, "a device outside the GPU failed"},
-    {999, BERTH_ERROR_DEVICE_LOST, "the driver failed without saying why", "after a suspend, reload the nvidia_uvm module"},
+    {999, BERTH_ERROR_DEVICE_LOST, "the driver failed without saying why",
+     "after a suspend, reload the nvidia_uvm module"},
 };
 
 // What would let the user act on the result.
 std::string circumstances(CUresult result) {
   Dl_info library{};
-  if (result == CUDA_ERROR_STUB_LIBRARY && dladdr(reinterpret_cast<void *>(&cuInit), &library) != 0) return library.dli_fname;
+  if (result == CUDA_ERROR_STUB_LIBRARY && dladdr(reinterpret_cast<void *>(&cuInit), &library) != 0)
+    return library.dli_fname;
   const char *const visible = secure_getenv("CUDA_VISIBLE_DEVICES");
-  return result == CUDA_ERROR_NO_DEVICE && visible != nullptr ? concat("CUDA_VISIBLE_DEVICES is \"", visible, "\"") : "";
+  return result == CUDA_ERROR_NO_DEVICE && visible != nullptr ? concat("CUDA_VISIBLE_DEVICES is \"", visible, "\"")
+                                                              : "";
 }
 
 } // namespace
@@ -81,8 +85,10 @@ void check(CUresult result, const char *call, std::string_view detail) {
   const Meaning *const found = std::ranges::find(meanings, number, &Meaning::result);
   Meaning meaning = found != std::end(meanings) ? *found : Meaning{number, BERTH_ERROR_DRIVER, "the driver failed"};
   const std::string more = concat(circumstances(result), detail);
-  if (result == CUDA_ERROR_NO_DEVICE && !more.empty()) meaning.remedy = "unset CUDA_VISIBLE_DEVICES, or name a GPU in it";
-  throw Error(meaning.code, concat(meaning.cause, more.empty() ? "" : ": ", more, " (", call, " gave ", number, ")"), meaning.remedy);
+  if (result == CUDA_ERROR_NO_DEVICE && !more.empty())
+    meaning.remedy = "unset CUDA_VISIBLE_DEVICES, or name a GPU in it";
+  throw Error(meaning.code, concat(meaning.cause, more.empty() ? "" : ": ", more, " (", call, " gave ", number, ")"),
+              meaning.remedy);
 }
 
 } // namespace berth::cuda

@@ -48,6 +48,7 @@ Device describe(int ordinal, uint32_t version) {
                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
   berth_device_info &info = device.info;
   info.kind = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0 ? BERTH_INTEGRATED_GPU : BERTH_DISCRETE_GPU;
+  if (attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0) info.flags = BERTH_DEVICE_WATCHDOG;
   info.vendor = nvidia;
   info.api_version = version;
   info.max_group_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -68,7 +69,8 @@ Instance::Instance(const berth_instance_options & /*options*/) {
   check(cuDriverGetVersion(&version), "cuDriverGetVersion");
   check(cuDeviceGetCount(&count), "cuDeviceGetCount");
   if (count <= 0) check(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount, with a count of 0,");
-  for (int ordinal = 0; ordinal < count; ++ordinal) devices.push_back(describe(ordinal, static_cast<uint32_t>(version)));
+  for (int ordinal = 0; ordinal < count; ++ordinal)
+    devices.push_back(describe(ordinal, static_cast<uint32_t>(version)));
 }
 
 } // namespace berth::cuda

@@ -22,8 +22,10 @@ Queue::Queue(Context &context) : context(context) {
 void Queue::copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) const {
   const Context::Scope scope(context);
   const CUdeviceptr target = to.device.get() + to_offset, source = from.device.get() + from_offset;
-  if (from.host() != nullptr) check(cuMemcpyHtoDAsync(target, from.host() + from_offset, size, stream.get()), "cuMemcpyHtoDAsync");
-  else if (to.host() != nullptr) check(cuMemcpyDtoHAsync(to.host() + to_offset, source, size, stream.get()), "cuMemcpyDtoHAsync");
+  if (from.host() != nullptr)
+    check(cuMemcpyHtoDAsync(target, from.host() + from_offset, size, stream.get()), "cuMemcpyHtoDAsync");
+  else if (to.host() != nullptr)
+    check(cuMemcpyDtoHAsync(to.host() + to_offset, source, size, stream.get()), "cuMemcpyDtoHAsync");
   else check(cuMemcpyDtoDAsync(target, source, size, stream.get()), "cuMemcpyDtoDAsync");
 }
 

@@ -56,8 +56,10 @@ __device__ void multiply(int m, int n, int k, const float *__restrict__ a, const
       alignas(16) float x[8], y[8];
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
-        *reinterpret_cast<float4 *>(&x[4 * half]) = *reinterpret_cast<const float4 *>(&panels[now].a[t][row + 16 * half]);
-        *reinterpret_cast<float4 *>(&y[4 * half]) = *reinterpret_cast<const float4 *>(&panels[now].b[t][column + 32 * half]);
+        *reinterpret_cast<float4 *>(&x[4 * half]) =
+            *reinterpret_cast<const float4 *>(&panels[now].a[t][row + 16 * half]);
+        *reinterpret_cast<float4 *>(&y[4 * half]) =
+            *reinterpret_cast<const float4 *>(&panels[now].b[t][column + 32 * half]);
       }
 #pragma unroll
       for (int i = 0; i < 64; ++i) total[i / 8][i % 8] = fmaf(x[i / 8], y[i % 8], total[i / 8][i % 8]);
@@ -80,7 +82,8 @@ __device__ void multiply(int m, int n, int k, const float *__restrict__ a, const
 
 } // namespace
 
-extern "C" __global__ void __launch_bounds__(256, 2) matmul(int m, int n, int k, const float *a, const float *b, float *c) {
+extern "C" __global__ void __launch_bounds__(256, 2)
+    matmul(int m, int n, int k, const float *a, const float *b, float *c) {
   __shared__ Panels panels[2];
   const bool inside = m - int(blockIdx.y) * tile >= tile && n - int(blockIdx.x) * tile >= tile;
   if (inside && k % depth == 0 && n % 4 == 0) multiply<true>(m, n, k, a, b, c, panels);

@@ -11,8 +11,10 @@ cl_int drain_and_release(cl_command_queue queue) {
 } // namespace
 
 Context::Context(Instance &instance, uint32_t index) : device(instance.devices.at(index)) {
-  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
-  handle = make("clCreateContext", clReleaseContext, clCreateContext, properties.data(), 1U, &device.handle, nullptr, nullptr);
+  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
+                                                        reinterpret_cast<cl_context_properties>(device.platform), 0};
+  handle = make("clCreateContext", clReleaseContext, clCreateContext, properties.data(), 1U, &device.handle, nullptr,
+                nullptr);
   mapping_queue = make_queue();
 }
 
@@ -27,7 +29,8 @@ Memory::Memory(Context &context, uint32_t kind, uint64_t size) {
   if (!pinned) return;
   cl_command_queue queue = context.mapping_queue.get();
   cl_int result = CL_SUCCESS;
-  void *const address = clEnqueueMapBuffer(queue, buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr, nullptr, &result);
+  void *const address = clEnqueueMapBuffer(queue, buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
+                                           nullptr, nullptr, &result);
   check(result, "clEnqueueMapBuffer");
   mapping = {address, [queue, mapped = buffer.get()](void *start) {
                clEnqueueUnmapMemObject(queue, mapped, start, 0, nullptr, nullptr);

@@ -16,7 +16,8 @@ constexpr const char *mend_kernel = "check the kernel's indexes with `berth veri
 constexpr Meaning meanings[] = {
     {no_platform, BERTH_ERROR_ABSENT, "no OpenCL driver is installed, or none sees a device",
      "install your GPU's OpenCL driver, and check it with clinfo"},
-    {CL_DEVICE_NOT_AVAILABLE, BERTH_ERROR_DEVICE_LOST, "the device is busy or not available", "wait for the process that has it"},
+    {CL_DEVICE_NOT_AVAILABLE, BERTH_ERROR_DEVICE_LOST, "the device is busy or not available",
+     "wait for the process that has it"},
     {CL_COMPILER_NOT_AVAILABLE, BERTH_ERROR_INCOMPATIBLE, "the driver has no compiler"},
     {CL_MEM_OBJECT_ALLOCATION_FAILURE, BERTH_ERROR_OUT_OF_MEMORY, "the device is out of memory"},
     {CL_OUT_OF_RESOURCES, BERTH_ERROR_OUT_OF_MEMORY, "the device is out of resources"},
@@ -24,7 +25,8 @@ constexpr Meaning meanings[] = {
     {CL_INVALID_KERNEL_NAME, BERTH_ERROR_INCOMPATIBLE, "the image has no such entry point"},
     {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, BERTH_ERROR_DEVICE_LOST, "an earlier command failed"},
     // NVIDIA's driver gives these two once a kernel has faulted.
-    {CL_INVALID_COMMAND_QUEUE, BERTH_ERROR_KERNEL_FAULT, "the queue is broken, as after an illegal access", mend_kernel},
+    {CL_INVALID_COMMAND_QUEUE, BERTH_ERROR_KERNEL_FAULT, "the queue is broken, as after an illegal access",
+     mend_kernel},
     {-9999, BERTH_ERROR_KERNEL_FAULT, "a kernel used an illegal address", mend_kernel},
 };
 
@@ -33,7 +35,8 @@ constexpr Meaning meanings[] = {
 void check(cl_int result, const char *call) {
   if (result == CL_SUCCESS) return;
   const Meaning *const found = std::ranges::find(meanings, result, &Meaning::result);
-  const Meaning meaning = found != std::end(meanings) ? *found : Meaning{result, BERTH_ERROR_DRIVER, "the driver failed"};
+  const Meaning meaning =
+      found != std::end(meanings) ? *found : Meaning{result, BERTH_ERROR_DRIVER, "the driver failed"};
   throw Error(meaning.code, concat(meaning.cause, " (", call, " gave ", result, ")"), meaning.remedy);
 }
 

@@ -6,12 +6,13 @@
 namespace berth::opencl {
 namespace {
 
-// From cl_khr_device_uuid and cl_khr_pci_bus_info, which older headers lack.
-constexpr cl_device_info device_uuid = 0x106A, pci_bus_info = 0x410F;
+// From cl_khr_device_uuid, cl_khr_pci_bus_info and cl_nv_device_attribute_query, which older headers lack.
+constexpr cl_device_info device_uuid = 0x106A, pci_bus_info = 0x410F, kernel_timeout = 0x4005;
 
 template <class T> std::optional<T> query(cl_device_id device, cl_device_info which) {
   T value{};
-  return clGetDeviceInfo(device, which, sizeof value, &value, nullptr) == CL_SUCCESS ? std::optional(value) : std::nullopt;
+  return clGetDeviceInfo(device, which, sizeof value, &value, nullptr) == CL_SUCCESS ? std::optional(value)
+                                                                                     : std::nullopt;
 }
 
 template <class T> T require(cl_device_id device, cl_device_info which) {
@@ -49,7 +50,8 @@ Device describe(cl_platform_id platform, cl_device_id handle) {
   device.platform = platform;
   device.handle = handle;
   device.name = text(CL_DEVICE_NAME);
-  device.driver = concat(query_text(clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_VERSION}), ", driver ", text(CL_DRIVER_VERSION));
+  device.driver = concat(query_text(clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_VERSION}), ", driver ",
+                         text(CL_DRIVER_VERSION));
   device.formats = require<cl_bool>(handle, CL_DEVICE_COMPILER_AVAILABLE) != 0 ? "opencl-c" : "";
   device.features = text(CL_DEVICE_EXTENSIONS);
   const auto has = [&](const char *extension) { return device.features.find(extension) != std::string::npos; };
@@ -67,6 +69,9 @@ Device describe(cl_platform_id platform, cl_device_id handle) {
   const bool is_software = (require<cl_device_type>(handle, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
   const bool shares_memory = query<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY).value_or(0) != 0;
   device.info.kind = is_software ? BERTH_SOFTWARE : shares_memory ? BERTH_INTEGRATED_GPU : BERTH_DISCRETE_GPU;
+  // Only NVIDIA's driver says whether there is one.
+  if (!is_software && query<cl_bool>(handle, kernel_timeout).value_or(1) != 0)
+    device.info.flags = BERTH_DEVICE_WATCHDOG;
   device.info.vendor = require<cl_uint>(handle, CL_DEVICE_VENDOR_ID);
   device.info.api_version = api_version(text(CL_DEVICE_VERSION));
   device.target = concat("opencl", device.info.api_version / 1000, ".", device.info.api_version % 1000 / 10);
@@ -104,11 +109,13 @@ Instance::Instance(const berth_instance_options &options) {
       note = concat("failed: ", error.what());
     }
     if (note.empty()) continue;
-    note = concat("the platform '", query_text(clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_NAME}), "' ", note);
+    note = concat("the platform '", query_text(clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_NAME}), "' ",
+                  note);
     options.log(options.log_user, BERTH_LOG_INFO, ("opencl: " + note).c_str());
     notes += concat("; ", note);
   }
-  if (devices.empty()) throw Error(BERTH_ERROR_ABSENT, "no OpenCL device is visible" + notes, "check the driver with clinfo");
+  if (devices.empty())
+    throw Error(BERTH_ERROR_ABSENT, "no OpenCL device is visible" + notes, "check the driver with clinfo");
 }
 
 void Instance::list_drivers(berth_driver_visitor visit, void *user) {

@@ -11,7 +11,8 @@ cl_int build(const Context &context, cl_program program) {
 sdk::Owner<cl_program> from_binary(const Context &context, const berth_image &image) {
   const auto *binary = static_cast<const unsigned char *>(image.compiled);
   const size_t size = image.compiled_size;
-  cl_program created = clCreateProgramWithBinary(context.handle.get(), 1, &context.device.handle, &size, &binary, nullptr, nullptr);
+  cl_program created =
+      clCreateProgramWithBinary(context.handle.get(), 1, &context.device.handle, &size, &binary, nullptr, nullptr);
   if (created == nullptr) return {};
   sdk::Owner<cl_program> program(created, clReleaseProgram);
   if (build(context, created) != CL_SUCCESS) return {};
@@ -22,10 +23,12 @@ sdk::Owner<cl_program> from_source(const Context &context, const berth_image &im
   std::string_view text = static_cast<const char *>(image.bytes);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   const char *source = text.data();
-  auto program = make("clCreateProgramWithSource", clReleaseProgram, clCreateProgramWithSource, context.handle.get(), 1U, &source, nullptr);
+  auto program = make("clCreateProgramWithSource", clReleaseProgram, clCreateProgramWithSource, context.handle.get(),
+                      1U, &source, nullptr);
   const cl_int result = build(context, program.get());
   if (result == CL_BUILD_PROGRAM_FAILURE) {
-    std::string log = query_text(clGetProgramBuildInfo, program.get(), context.device.handle, cl_program_build_info{CL_PROGRAM_BUILD_LOG});
+    std::string log = query_text(clGetProgramBuildInfo, program.get(), context.device.handle,
+                                 cl_program_build_info{CL_PROGRAM_BUILD_LOG});
     throw Error(BERTH_ERROR_INCOMPATIBLE, "it does not compile: " + log.erase(log.find_last_not_of('\n') + 1));
   }
   check(result, "clBuildProgram");
@@ -43,9 +46,11 @@ Program::Program(Context &context, const berth_image &image) : group{image.group
   cl_uint count = 0;
   check(clGetKernelInfo(kernel.get(), CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr), "clGetKernelInfo");
   if (count != image.parameter_count)
-    throw Error(BERTH_ERROR_INCOMPATIBLE, concat("its entry point takes ", count, " parameters, not ", image.parameter_count));
+    throw Error(BERTH_ERROR_INCOMPATIBLE,
+                concat("its entry point takes ", count, " parameters, not ", image.parameter_count));
   const auto group_info = [&](cl_kernel_work_group_info which, auto &value) {
-    check(clGetKernelWorkGroupInfo(kernel.get(), context.device.handle, which, sizeof value, &value, nullptr), "clGetKernelWorkGroupInfo");
+    check(clGetKernelWorkGroupInfo(kernel.get(), context.device.handle, which, sizeof value, &value, nullptr),
+          "clGetKernelWorkGroupInfo");
   };
   std::array<size_t, 3> required{};
   group_info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required);
@@ -59,7 +64,8 @@ std::string Program::export_code() const {
   check(clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr), "clGetProgramInfo");
   std::string binary(size, '\0');
   char *destination = binary.data();
-  check(clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof destination, &destination, nullptr), "clGetProgramInfo");
+  check(clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof destination, &destination, nullptr),
+        "clGetProgramInfo");
   return binary;
 }
 

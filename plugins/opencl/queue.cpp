@@ -6,7 +6,8 @@ namespace {
 // CL_COMPLETE, a later stage, or the command's error.
 cl_int status_of(const sdk::Owner<cl_event> &command) {
   cl_int status = CL_COMPLETE;
-  check(clGetEventInfo(command.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr), "clGetEventInfo");
+  check(clGetEventInfo(command.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
+        "clGetEventInfo");
   return status;
 }
 
@@ -21,10 +22,14 @@ template <class Enqueue, class... Args> void Queue::enqueue(const char *call, En
 void Queue::copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) {
   const cl_bool blocking = CL_FALSE;
   if (from.host() != nullptr)
-    enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, to.buffer.get(), blocking, to_offset, size, from.host() + from_offset);
+    enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, to.buffer.get(), blocking, to_offset, size,
+            from.host() + from_offset);
   else if (to.host() != nullptr)
-    enqueue("clEnqueueReadBuffer", clEnqueueReadBuffer, from.buffer.get(), blocking, from_offset, size, to.host() + to_offset);
-  else enqueue("clEnqueueCopyBuffer", clEnqueueCopyBuffer, from.buffer.get(), to.buffer.get(), from_offset, to_offset, size);
+    enqueue("clEnqueueReadBuffer", clEnqueueReadBuffer, from.buffer.get(), blocking, from_offset, size,
+            to.host() + to_offset);
+  else
+    enqueue("clEnqueueCopyBuffer", clEnqueueCopyBuffer, from.buffer.get(), to.buffer.get(), from_offset, to_offset,
+            size);
 }
 
 void Queue::launch(Program &program, const berth_launch &launch) {
@@ -46,7 +51,8 @@ void Queue::launch(Program &program, const berth_launch &launch) {
   }
   std::array<size_t, 3> threads{};
   for (size_t axis = 0; axis < 3; ++axis) threads[axis] = launch.groups[axis] * program.group[axis];
-  enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, program.kernel.get(), 3U, nullptr, threads.data(), program.group.data());
+  enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, program.kernel.get(), 3U, nullptr, threads.data(),
+          program.group.data());
 }
 
 Event::Event(Queue &queue) {
@@ -63,7 +69,8 @@ void Event::wait(uint64_t timeout_ns) const {
   for (const sdk::Owner<cl_event> &command : commands) {
     const cl_int status = std::min<cl_int>(status_of(command), CL_COMPLETE);
     // From a command that had started, this is how NVIDIA's driver reports an illegal access.
-    if (status == CL_OUT_OF_RESOURCES) throw Error(BERTH_ERROR_KERNEL_FAULT, "a command was aborted, as by an illegal access (status -5)");
+    if (status == CL_OUT_OF_RESOURCES)
+      throw Error(BERTH_ERROR_KERNEL_FAULT, "a command was aborted, as by an illegal access (status -5)");
     check(status, "a command");
   }
   check(waited, "clWaitForEvents");

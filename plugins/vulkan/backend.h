@@ -44,7 +44,8 @@ public:
   std::vector<const char *> extensions;
 
 private:
-  template <class T> void link(const Device &device, T &features, VkStructureType type, uint32_t core_version, const char *extension);
+  template <class T>
+  void link(const Device &device, T &features, VkStructureType type, uint32_t core_version, const char *extension);
 
   VkPhysicalDevice16BitStorageFeatures storage16_{};
   VkPhysicalDevice8BitStorageFeatures storage8_{};
@@ -69,8 +70,8 @@ struct Context {
 
   // Owns what one of the vkCreate... functions makes.
   template <class Handle, class Create, class Info>
-  sdk::Owner<Handle> make(const char *call, Create create, void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks *),
-                          const Info &info) const {
+  sdk::Owner<Handle> make(const char *call, Create create,
+                          void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks *), const Info &info) const {
     Handle made = VK_NULL_HANDLE;
     check(create(handle.get(), &info, nullptr, &made), call);
     return {made, [device = handle.get(), destroy](Handle owned) { destroy(device, owned, nullptr); }};

@@ -17,7 +17,8 @@ Batch::Batch(Context &context) : context_(context) {
   request.commandPool = pool_.get();
   request.commandBufferCount = 1;
   check(vkAllocateCommandBuffers(context.handle.get(), &request, &commands_), "vkAllocateCommandBuffers");
-  fence_ = context.make("vkCreateFence", vkCreateFence, vkDestroyFence, structure<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO));
+  fence_ = context.make("vkCreateFence", vkCreateFence, vkDestroyFence,
+                        structure<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO));
 }
 
 Batch::~Batch() { wait(BERTH_WAIT_FOREVER); }
@@ -48,8 +49,10 @@ VkDescriptorSet Batch::allocate_set(VkDescriptorSetLayout layout, uint32_t array
   if (descriptors_left_ < arrays) {
     if (pools_used_ == descriptor_pools_.size()) {
       const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, descriptors_per_pool};
-      const VkDescriptorPoolCreateInfo pool{VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, descriptors_per_pool, 1, &size};
-      descriptor_pools_.push_back(context_.make("vkCreateDescriptorPool", vkCreateDescriptorPool, vkDestroyDescriptorPool, pool));
+      const VkDescriptorPoolCreateInfo pool{
+          VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, descriptors_per_pool, 1, &size};
+      descriptor_pools_.push_back(
+          context_.make("vkCreateDescriptorPool", vkCreateDescriptorPool, vkDestroyDescriptorPool, pool));
     }
     ++pools_used_;
     descriptors_left_ = descriptors_per_pool;

@@ -51,7 +51,8 @@ Memory::Memory(Context &context, uint32_t kind, uint64_t size) {
   request.memoryTypeIndex = memory_type(context.memory, needs.memoryTypeBits, kind == BERTH_MEMORY_PINNED);
   allocation = context.make("vkAllocateMemory", vkAllocateMemory, vkFreeMemory, request);
   check(vkBindBufferMemory(device, buffer.get(), allocation.get(), 0), "vkBindBufferMemory");
-  if (kind == BERTH_MEMORY_PINNED) check(vkMapMemory(device, allocation.get(), 0, VK_WHOLE_SIZE, 0, &mapping), "vkMapMemory");
+  if (kind == BERTH_MEMORY_PINNED)
+    check(vkMapMemory(device, allocation.get(), 0, VK_WHOLE_SIZE, 0, &mapping), "vkMapMemory");
 }
 
 } // namespace berth::vulkan

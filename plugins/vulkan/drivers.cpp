@@ -34,13 +34,15 @@ void Instance::list_drivers(berth_driver_visitor visit, void *user) {
   } else {
     const std::string home = variable("HOME");
     add_manifests(variable("VK_ADD_DRIVER_FILES"), "", manifests);
-    add_manifests(concat(variable("XDG_CONFIG_HOME", home + "/.config"), ":", variable("XDG_CONFIG_DIRS", "/etc/xdg"), ":/etc:",
-                         variable("XDG_DATA_HOME", home + "/.local/share"), ":", variable("XDG_DATA_DIRS", "/usr/local/share:/usr/share")),
+    add_manifests(concat(variable("XDG_CONFIG_HOME", home + "/.config"), ":", variable("XDG_CONFIG_DIRS", "/etc/xdg"),
+                         ":/etc:", variable("XDG_DATA_HOME", home + "/.local/share"), ":",
+                         variable("XDG_DATA_DIRS", "/usr/local/share:/usr/share")),
                   "/vulkan/icd.d", manifests);
   }
   std::ranges::sort(manifests);
   manifests.erase(std::unique(manifests.begin(), manifests.end()), manifests.end());
-  for (const fs::path &manifest : manifests) visit(user, manifest.c_str(), concat("VK_DRIVER_FILES=", manifest.string()).c_str());
+  for (const fs::path &manifest : manifests)
+    visit(user, manifest.c_str(), concat("VK_DRIVER_FILES=", manifest.string()).c_str());
 }
 
 } // namespace berth::vulkan

@@ -6,7 +6,8 @@ constexpr uint32_t never_core = UINT32_MAX;
 }
 
 template <class T>
-void Features::link(const Device &device, T &features, VkStructureType type, uint32_t core_version, const char *extension) {
+void Features::link(const Device &device, T &features, VkStructureType type, uint32_t core_version,
+                    const char *extension) {
   if (device.version < core_version) {
     if (!device.has_extension(extension)) return;
     extensions.push_back(extension);
@@ -17,20 +18,24 @@ void Features::link(const Device &device, T &features, VkStructureType type, uin
 
 Features::Features(const Device &device) {
   chain.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
-  link(device, storage16_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES, VK_API_VERSION_1_1, "VK_KHR_16bit_storage");
-  link(device, storage8_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES, VK_API_VERSION_1_2, "VK_KHR_8bit_storage");
+  link(device, storage16_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES, VK_API_VERSION_1_1,
+       "VK_KHR_16bit_storage");
+  link(device, storage8_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES, VK_API_VERSION_1_2,
+       "VK_KHR_8bit_storage");
   link(device, small_types_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES, VK_API_VERSION_1_2,
        "VK_KHR_shader_float16_int8");
   link(device, atomic64_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES, VK_API_VERSION_1_2,
        "VK_KHR_shader_atomic_int64");
   link(device, atomic_float_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, never_core,
        "VK_EXT_shader_atomic_float");
-  link(device, subgroup_types_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES, VK_API_VERSION_1_2,
-       "VK_KHR_shader_subgroup_extended_types");
+  link(device, subgroup_types_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
+       VK_API_VERSION_1_2, "VK_KHR_shader_subgroup_extended_types");
   link(device, scalar_layout_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SCALAR_BLOCK_LAYOUT_FEATURES, VK_API_VERSION_1_2,
        "VK_EXT_scalar_block_layout");
-  link(device, maintenance4_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES, VK_API_VERSION_1_3, "VK_KHR_maintenance4");
-  if (device.has_extension("VK_KHR_portability_subset")) extensions.push_back("VK_KHR_portability_subset"); // It must be.
+  link(device, maintenance4_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES, VK_API_VERSION_1_3,
+       "VK_KHR_maintenance4");
+  if (device.has_extension("VK_KHR_portability_subset"))
+    extensions.push_back("VK_KHR_portability_subset"); // It must be.
   vkGetPhysicalDeviceFeatures2(device.handle, &chain);
 
   // The other core features are for graphics, or cost speed.

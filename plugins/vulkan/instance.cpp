@@ -6,7 +6,8 @@ namespace berth::vulkan {
 namespace {
 
 // The list that one of the vkEnumerate... functions gives.
-template <class T, class Enumerate, class... Args> std::vector<T> enumerate(const char *call, Enumerate function, Args... args) {
+template <class T, class Enumerate, class... Args>
+std::vector<T> enumerate(const char *call, Enumerate function, Args... args) {
   uint32_t count = 0;
   check(function(args..., &count, nullptr), call);
   std::vector<T> list(count);
@@ -17,7 +18,8 @@ template <class T, class Enumerate, class... Args> std::vector<T> enumerate(cons
 
 std::vector<std::string> names_of(const std::vector<VkExtensionProperties> &extensions) {
   std::vector<std::string> names(extensions.size());
-  std::ranges::transform(extensions, names.begin(), [](const VkExtensionProperties &extension) { return std::string(extension.extensionName); });
+  std::ranges::transform(extensions, names.begin(),
+                         [](const VkExtensionProperties &extension) { return std::string(extension.extensionName); });
   return names;
 }
 
@@ -29,7 +31,8 @@ sdk::Owner<VkInstance> create_instance() {
   info.pApplicationInfo = &application;
   // Without this, drivers that translate to another API stay hidden.
   const char *const portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
-  const auto offered = enumerate<VkExtensionProperties>("vkEnumerateInstanceExtensionProperties", vkEnumerateInstanceExtensionProperties, nullptr);
+  const auto offered = enumerate<VkExtensionProperties>("vkEnumerateInstanceExtensionProperties",
+                                                        vkEnumerateInstanceExtensionProperties, nullptr);
   if (std::ranges::count(names_of(offered), portability) != 0) {
     info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
     info.enabledExtensionCount = 1;
@@ -69,11 +72,13 @@ void report_subgroups(Device &device, const VkPhysicalDeviceSubgroupProperties &
                       const VkPhysicalDeviceSubgroupSizeControlProperties &sizes) {
   if ((subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0) return;
   // In the order of VkSubgroupFeatureFlagBits.
-  constexpr std::array operations{"", "Vote", "Arithmetic", "Ballot", "Shuffle", "ShuffleRelative", "Clustered", "Quad"};
+  constexpr std::array operations{"",          "Vote", "Arithmetic", "Ballot", "Shuffle", "ShuffleRelative",
+                                  "Clustered", "Quad"};
   for (size_t bit = 0; bit < operations.size(); ++bit)
     if ((subgroups.supportedOperations >> bit & 1) != 0) device.add_feature(concat("GroupNonUniform", operations[bit]));
   // Where the driver may choose among sizes, none can be promised.
-  if (sizes.minSubgroupSize == sizes.maxSubgroupSize) device.add_feature(concat("SubgroupSize", subgroups.subgroupSize));
+  if (sizes.minSubgroupSize == sizes.maxSubgroupSize)
+    device.add_feature(concat("SubgroupSize", subgroups.subgroupSize));
 }
 
 // What Vulkan 1.1 and extensions add to the basic properties.
@@ -82,10 +87,13 @@ void read_details(Device &device) {
   const auto link = [&](auto &properties) { properties.pNext = std::exchange(all.pNext, &properties); };
   auto id = structure<VkPhysicalDeviceIDProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
   auto subgroups = structure<VkPhysicalDeviceSubgroupProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
-  auto sizes = structure<VkPhysicalDeviceSubgroupSizeControlProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
-  auto allocation = structure<VkPhysicalDeviceMaintenance3Properties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
+  auto sizes = structure<VkPhysicalDeviceSubgroupSizeControlProperties>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+  auto allocation =
+      structure<VkPhysicalDeviceMaintenance3Properties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
   auto driver = structure<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
-  auto pci = structure<VkPhysicalDevicePCIBusInfoPropertiesEXT>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
+  auto pci =
+      structure<VkPhysicalDevicePCIBusInfoPropertiesEXT>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
   link(id);
   link(subgroups);
   link(allocation);
@@ -97,7 +105,8 @@ void read_details(Device &device) {
   device.driver = concat(driver.driverName, " ", driver.driverInfo, " (", all.properties.driverVersion, ")");
   // A software renderer's UUID is only its version.
   if (device.info.kind != BERTH_SOFTWARE) std::ranges::copy(id.deviceUUID, device.uuid.emplace().begin());
-  if (device.has_extension("VK_EXT_pci_bus_info")) device.set_pci_address(pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
+  if (device.has_extension("VK_EXT_pci_bus_info"))
+    device.set_pci_address(pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
   device.info.max_allocation_bytes = allocation.maxMemoryAllocationSize;
   report_subgroups(device, subgroups, sizes);
 }
@@ -120,6 +129,7 @@ std::optional<Device> describe(VkPhysicalDevice handle, uint32_t loader_version)
   device.info.kind = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? BERTH_DISCRETE_GPU
                      : properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU        ? BERTH_SOFTWARE
                                                                                    : BERTH_INTEGRATED_GPU;
+  if (device.info.kind != BERTH_SOFTWARE) device.info.flags = BERTH_DEVICE_WATCHDOG; // Vulkan does not say.
   device.info.vendor = properties.vendorID;
   device.info.api_version = 1000 + 10 * minor;
   read_limits(device, properties.limits);
@@ -133,7 +143,8 @@ std::optional<Device> describe(VkPhysicalDevice handle, uint32_t loader_version)
 Instance::Instance(const berth_instance_options & /*options*/) : handle(create_instance()) {
   uint32_t loader_version = 0;
   check(vkEnumerateInstanceVersion(&loader_version), "vkEnumerateInstanceVersion");
-  for (VkPhysicalDevice physical : enumerate<VkPhysicalDevice>("vkEnumeratePhysicalDevices", vkEnumeratePhysicalDevices, handle.get())) {
+  for (VkPhysicalDevice physical :
+       enumerate<VkPhysicalDevice>("vkEnumeratePhysicalDevices", vkEnumeratePhysicalDevices, handle.get())) {
     std::optional<Device> device = describe(physical, loader_version);
     // Two manifests may name one driver.
     const auto is_twin = [&](const Device &other) {
@@ -143,7 +154,8 @@ Instance::Instance(const berth_instance_options & /*options*/) : handle(create_i
     if (device && std::ranges::none_of(devices, is_twin)) devices.push_back(std::move(*device));
   }
   if (devices.empty())
-    throw Error(BERTH_ERROR_ABSENT, "no device with Vulkan 1.1 and a compute queue is visible", "check the driver with vulkaninfo");
+    throw Error(BERTH_ERROR_ABSENT, "no device with Vulkan 1.1 and a compute queue is visible",
+                "check the driver with vulkaninfo");
 }
 
 } // namespace berth::vulkan

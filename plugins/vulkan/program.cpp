@@ -12,7 +12,8 @@ void validate(const Device &device, const berth_image &image) {
   const uint32_t minor = VK_API_VERSION_MINOR(device.version);
   spvtools::SpirvTools tools(minor == 1 ? SPV_ENV_VULKAN_1_1 : minor == 2 ? SPV_ENV_VULKAN_1_2 : SPV_ENV_VULKAN_1_3);
   std::string complaint;
-  tools.SetMessageConsumer([&](spv_message_level_t, const char *, const spv_position_t &, const char *message) { complaint = message; });
+  tools.SetMessageConsumer(
+      [&](spv_message_level_t, const char *, const spv_position_t &, const char *message) { complaint = message; });
   spvtools::ValidatorOptions options;
   options.SetAllowLocalSizeId(true); // The host has matched it against the device.
   options.SetScalarBlockLayout(device.has_extension("VK_EXT_scalar_block_layout"));
@@ -25,12 +26,15 @@ void make_layouts(Program &program, const berth_image &image) {
   VkPushConstantRange scalars{VK_SHADER_STAGE_COMPUTE_BIT, 0, 0};
   for (const berth_launch_arg &parameter : std::span(image.parameters, image.parameter_count)) {
     if (parameter.role == BERTH_SCALAR) berth_place_scalar(parameter.type, &scalars.size);
-    else bindings.push_back({static_cast<uint32_t>(bindings.size()), VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr});
+    else
+      bindings.push_back({static_cast<uint32_t>(bindings.size()), VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
+                          VK_SHADER_STAGE_COMPUTE_BIT, nullptr});
   }
   auto set = structure<VkDescriptorSetLayoutCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO);
   set.bindingCount = static_cast<uint32_t>(bindings.size());
   set.pBindings = bindings.data();
-  program.set_layout = program.context.make("vkCreateDescriptorSetLayout", vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout, set);
+  program.set_layout = program.context.make("vkCreateDescriptorSetLayout", vkCreateDescriptorSetLayout,
+                                            vkDestroyDescriptorSetLayout, set);
 
   VkDescriptorSetLayout set_layout = program.set_layout.get();
   auto layout = structure<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
@@ -38,7 +42,8 @@ void make_layouts(Program &program, const berth_image &image) {
   layout.pSetLayouts = &set_layout;
   layout.pushConstantRangeCount = scalars.size != 0 ? 1 : 0;
   layout.pPushConstantRanges = &scalars;
-  program.layout = program.context.make("vkCreatePipelineLayout", vkCreatePipelineLayout, vkDestroyPipelineLayout, layout);
+  program.layout =
+      program.context.make("vkCreatePipelineLayout", vkCreatePipelineLayout, vkDestroyPipelineLayout, layout);
 }
 
 } // namespace
@@ -63,10 +68,12 @@ Program::Program(Context &context, const berth_image &image) : context(context) 
   info.stage.module = module.get();
   info.stage.pName = image.entry;
   info.layout = layout.get();
-  const auto create = [&](VkDevice device, const VkComputePipelineCreateInfo *one, const VkAllocationCallbacks *, VkPipeline *made) {
+  const auto create = [&](VkDevice device, const VkComputePipelineCreateInfo *one, const VkAllocationCallbacks *,
+                          VkPipeline *made) {
     const VkResult result = vkCreateComputePipelines(device, cache.get(), 1, one, nullptr, made);
     if (result == VK_ERROR_UNKNOWN || result == VK_ERROR_INITIALIZATION_FAILED || result == VK_ERROR_INVALID_SHADER_NV)
-      throw Error(BERTH_ERROR_INCOMPATIBLE, concat("it does not compile (vkCreateComputePipelines gave ", static_cast<int>(result), ")"));
+      throw Error(BERTH_ERROR_INCOMPATIBLE,
+                  concat("it does not compile (vkCreateComputePipelines gave ", static_cast<int>(result), ")"));
     return result;
   };
   pipeline = context.make("vkCreateComputePipelines", create, vkDestroyPipeline, info);

@@ -7,9 +7,12 @@ namespace berth::vulkan {
 
 Batch &Queue::open_batch() {
   if (open_ != nullptr) return *open_;
-  const auto is_free = [](const std::shared_ptr<Batch> &batch) { return batch.use_count() == 1 && batch->wait(0) == VK_SUCCESS; };
+  const auto is_free = [](const std::shared_ptr<Batch> &batch) {
+    return batch.use_count() == 1 && batch->wait(0) == VK_SUCCESS;
+  };
   const auto free = std::ranges::find_if(batches_, is_free);
-  const std::shared_ptr<Batch> &batch = free != batches_.end() ? *free : batches_.emplace_back(std::make_shared<Batch>(context_));
+  const std::shared_ptr<Batch> &batch =
+      free != batches_.end() ? *free : batches_.emplace_back(std::make_shared<Batch>(context_));
   batch->begin();
   open_ = batch;
   return *open_;
@@ -26,7 +29,8 @@ void Queue::launch(Program &program, const berth_launch &launch) {
   std::vector<uint8_t> scalars(8 * size_t{launch.arg_count});
   uint32_t scalar_bytes = 0;
   for (const berth_launch_arg &arg : std::span(launch.args, launch.arg_count)) {
-    if (arg.role == BERTH_SCALAR) std::memcpy(&scalars[berth_place_scalar(arg.type, &scalar_bytes)], arg.value.bytes, arg.size);
+    if (arg.role == BERTH_SCALAR)
+      std::memcpy(&scalars[berth_place_scalar(arg.type, &scalar_bytes)], arg.value.bytes, arg.size);
     else arrays.push_back({sdk::object<Memory>(arg.value.memory).buffer.get(), arg.offset, arg.size});
   }
 
@@ -41,9 +45,11 @@ void Queue::launch(Program &program, const berth_launch &launch) {
     write.descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     write.pBufferInfo = arrays.data();
     vkUpdateDescriptorSets(context_.handle.get(), 1, &write, 0, nullptr);
-    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program.layout.get(), 0, 1, &write.dstSet, 0, nullptr);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program.layout.get(), 0, 1, &write.dstSet, 0,
+                            nullptr);
   }
-  if (scalar_bytes != 0) vkCmdPushConstants(commands, program.layout.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, scalar_bytes, scalars.data());
+  if (scalar_bytes != 0)
+    vkCmdPushConstants(commands, program.layout.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, scalar_bytes, scalars.data());
   vkCmdDispatch(commands, launch.groups[0], launch.groups[1], launch.groups[2]);
 }
 

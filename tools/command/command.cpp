@@ -13,7 +13,8 @@ void check(berth_status status) {
 std::vector<berth_kernel *> chosen_kernels(berth_runtime *runtime, const Options &options) {
   if (options.kernels.empty()) return list(runtime, berth_kernel_at);
   std::vector<berth_kernel *> kernels;
-  for (const std::string &name : options.kernels) check(berth_find_kernel(runtime, name.c_str(), &kernels.emplace_back()));
+  for (const std::string &name : options.kernels)
+    check(berth_find_kernel(runtime, name.c_str(), &kernels.emplace_back()));
   return kernels;
 }
 

@@ -19,34 +19,38 @@ std::vector<std::string> words_of(const char *text) {
 
 Json describe(const berth_device &device) {
   const berth_device_info &info = *device.info;
-  return {{"id", device.id},
-          {"name", info.name},
-          {"kind", device.kind},
-          {"allowed", device.allowed != 0},
-          {"hardware", device.hardware},
-          {"driver", info.driver},
-          {"api_version", info.api_version},
-          {"vendor", info.vendor},
-          {"uuid", info.uuid != nullptr ? Json(fmt::format("{:02x}", fmt::join(info.uuid, info.uuid + 16, ""))) : Json()},
-          {"pci_address", info.pci_address != nullptr ? Json(info.pci_address) : Json()},
-          {"formats", words_of(info.formats)},
-          {"target", info.target},
-          {"features", words_of(info.features)},
-          {"threads", device.threads},
-          {"limits",
-           {{"group_threads", info.max_group_threads},
-            {"group_size", info.max_group_size},
-            {"groups", info.max_groups},
-            {"shared_bytes", info.max_shared_bytes},
-            {"arrays", info.max_arrays},
-            {"scalar_bytes", info.max_scalar_bytes},
-            {"memory_bytes", info.memory_bytes},
-            {"allocation_bytes", info.max_allocation_bytes},
-            {"binding_bytes", info.max_binding_bytes}}}};
+  return {
+      {"id", device.id},
+      {"name", info.name},
+      {"kind", device.kind},
+      {"allowed", device.allowed != 0},
+      {"hardware", device.hardware},
+      {"isolated", device.isolated != 0},
+      {"fingerprint", device.fingerprint},
+      {"driver", info.driver},
+      {"api_version", info.api_version},
+      {"vendor", info.vendor},
+      {"uuid", info.uuid != nullptr ? Json(fmt::format("{:02x}", fmt::join(info.uuid, info.uuid + 16, ""))) : Json()},
+      {"pci_address", info.pci_address != nullptr ? Json(info.pci_address) : Json()},
+      {"formats", words_of(info.formats)},
+      {"target", info.target},
+      {"features", words_of(info.features)},
+      {"threads", device.threads},
+      {"limits",
+       {{"group_threads", info.max_group_threads},
+        {"group_size", info.max_group_size},
+        {"groups", info.max_groups},
+        {"shared_bytes", info.max_shared_bytes},
+        {"arrays", info.max_arrays},
+        {"scalar_bytes", info.max_scalar_bytes},
+        {"memory_bytes", info.memory_bytes},
+        {"allocation_bytes", info.max_allocation_bytes},
+        {"binding_bytes", info.max_binding_bytes}}}};
 }
 
 Json report(berth_runtime *runtime) {
-  Json json{{"plugins", Json::array()}, {"devices", Json::array()}, {"unmatched", list(runtime, berth_unmatched_entry_at)}};
+  Json json{
+      {"plugins", Json::array()}, {"devices", Json::array()}, {"unmatched", list(runtime, berth_unmatched_entry_at)}};
   for (const berth_plugin_info *plugin : list(runtime, berth_plugin_at))
     json["plugins"].push_back({{"name", plugin->name},
                                {"path", plugin->path},
@@ -64,19 +68,23 @@ void print_devices(berth_runtime *runtime) {
     std::string name = device->info->name;
     if (device->threads > 1) name += concat(", ", device->threads, " threads");
     if (device->hardware != std::string_view(device->id)) name += concat(" (the same as ", device->hardware, ")");
+    if (device->isolated != 0) name += " (in a worker)";
     if (device->allowed == 0) name += " (left out by BERTH_DEVICES)";
     const auto memory = static_cast<double>(device->info->memory_bytes);
     rows.push_back({device->id, device->kind, device->info->target, memory != 0 ? spell_bytes(memory) : "", name});
   }
   print_table(rows);
-  for (const char *entry : list(runtime, berth_unmatched_entry_at)) fmt::print("'{}' in BERTH_DEVICES matches no device, and is skipped.\n", entry);
+  for (const char *entry : list(runtime, berth_unmatched_entry_at))
+    fmt::print("'{}' in BERTH_DEVICES matches no device, and is skipped.\n", entry);
 }
 
 void print_plugins(berth_runtime *runtime) {
   std::vector<Row> rows{{"PLUGIN", "LOADED", "IMAGES", "PATH"}};
   for (const berth_plugin_info *plugin : list(runtime, berth_plugin_at)) {
-    rows.push_back({plugin->name, plugin->loaded != 0 ? "yes" : "no", concat(plugin->image_count), *plugin->path != '\0' ? plugin->path : "(linked in)"});
-    if (*plugin->reason != '\0') rows.push_back({"", "", "", concat(plugin->loaded != 0 ? "note: " : "reason: ", plugin->reason)});
+    rows.push_back({plugin->name, plugin->loaded != 0 ? "yes" : "no", concat(plugin->image_count),
+                    *plugin->path != '\0' ? plugin->path : "(linked in)"});
+    if (*plugin->reason != '\0')
+      rows.push_back({"", "", "", concat(plugin->loaded != 0 ? "note: " : "reason: ", plugin->reason)});
     if (*plugin->remedy != '\0') rows.push_back({"", "", "", concat("remedy: ", plugin->remedy)});
   }
   print_table(rows);

@@ -16,15 +16,21 @@ Exit kernels(berth_runtime *runtime, const Options &options) {
   Json report = Json::array();
   bool any_rejected = false;
   for (berth_kernel *kernel : chosen_kernels(runtime, options)) {
-    Json entry{{"name", name_of(kernel)}, {"signature", berth_describe_kernel(kernel)->signature}, {"images", Json::array()}, {"devices", Json::array()}};
+    Json entry{{"name", name_of(kernel)},
+               {"signature", berth_describe_kernel(kernel)->signature},
+               {"images", Json::array()},
+               {"devices", Json::array()}};
     for (const berth_image_info *image : list(kernel, berth_image_at))
-      entry["images"].push_back({{"name", image->name}, {"format", image->format}, {"target", image->target}, {"plugin", image->origin}});
+      entry["images"].push_back(
+          {{"name", image->name}, {"format", image->format}, {"target", image->target}, {"plugin", image->origin}});
     Row &row = rows.emplace_back(Row{name_of(kernel)});
     const Explanation explanation = explain_call(kernel, {});
     for (const berth_device *device : devices) {
-      const berth_candidate &best = **std::ranges::find(std::span(explanation->candidates, explanation->count), std::string_view(device->id), &berth_candidate::device);
+      const berth_candidate &best = **std::ranges::find(std::span(explanation->candidates, explanation->count),
+                                                        std::string_view(device->id), &berth_candidate::device);
       const std::string_view verdict = best.verdict;
-      row.push_back(verdict == "rejected" ? concat("no (", best.code, ")") : concat(best.image->name, verdict == "unknown" ? "?" : ""));
+      row.push_back(verdict == "rejected" ? concat("no (", best.code, ")")
+                                          : concat(best.image->name, verdict == "unknown" ? "?" : ""));
       any_rejected = any_rejected || verdict == "rejected";
       entry["devices"].push_back(to_json(best));
     }

@@ -20,22 +20,30 @@ struct Subcommand {
 };
 
 constexpr Subcommand subcommands[] = {
-    {"devices", devices, Subcommand::none, nullptr, "List the devices, and each plugin with the reason if it did not load"},
+    {"devices", devices, Subcommand::none, nullptr,
+     "List the devices, and each plugin with the reason if it did not load"},
     {"kernels", kernels, Subcommand::any, nullptr, "Show which image of each kernel each device would run"},
-    {"explain", explain, Subcommand::one, "Also check the limits for this many items", "Say which device would run a kernel, and why no other"},
-    {"run", run, Subcommand::one, "The number of items (default: 16379)", "Run a kernel on generated input, and check it against the reference"},
-    {"verify", verify, Subcommand::any, "The most items to try", "Check every image on every device against the reference, at awkward sizes"},
-    {"bench", bench, Subcommand::any, "The number of items (default: 2^26 for most)", "Time kernels beside a plain copy on the same hardware"}};
+    {"explain", explain, Subcommand::one, "Also check the limits for this many items",
+     "Say which device would run a kernel, and why no other"},
+    {"run", run, Subcommand::one, "The number of items (default: 16379)",
+     "Run a kernel on generated input, and check it against the reference"},
+    {"verify", verify, Subcommand::any, "The most items to try",
+     "Check every image on every device against the reference, at awkward sizes"},
+    {"bench", bench, Subcommand::any, "The number of items (default: 2^26 for most)",
+     "Time kernels beside a plain copy on the same hardware"}};
 
 void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &options) {
   CLI::App &sub = *app.add_subcommand(subcommand.name, subcommand.help);
   sub.add_flag("--json", options.json, "Write JSON, for programs");
   sub.add_option("--devices", options.devices, "As BERTH_DEVICES, such as cuda,vulkan:1,cpu");
   sub.add_option("--pack", options.packs, "Also load this kernel pack or plugin")->allow_extra_args(false);
-  if (subcommand.kernels == Subcommand::one) sub.add_option("kernel", options.kernels, "The kernel's name")->required()->expected(1)->allow_extra_args(false);
+  if (subcommand.kernels == Subcommand::one)
+    sub.add_option("kernel", options.kernels, "The kernel's name")->required()->expected(1)->allow_extra_args(false);
   if (subcommand.kernels == Subcommand::any) sub.add_option("kernels", options.kernels, "Only these (default: all)");
   if (subcommand.size_help == nullptr) return;
-  sub.add_option_function<std::string>("--size", [&](const std::string &text) { options.size = parse_count(text); }, subcommand.size_help)->type_name("N");
+  sub.add_option_function<std::string>(
+         "--size", [&](const std::string &text) { options.size = parse_count(text); }, subcommand.size_help)
+      ->type_name("N");
   const auto set = [&](const std::vector<std::string> &settings) {
     for (const std::string &setting : settings) {
       const size_t equals = setting.find('=');
@@ -43,11 +51,14 @@ void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &option
       options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
     }
   };
-  sub.add_option_function<std::vector<std::string>>("--set", set, "A scalar's value, as in width=7, or an array's range, as in x=0:100")
+  sub.add_option_function<std::vector<std::string>>(
+         "--set", set, "A scalar's value, as in width=7, or an array's range, as in x=0:100")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
   if (subcommand.run == run || subcommand.run == verify)
-    sub.add_option("--tolerance", options.tolerance, "The error allowed in a float, as a fraction of its array's largest")->check(CLI::NonNegativeNumber);
+    sub.add_option("--tolerance", options.tolerance,
+                   "The error allowed in a float, as a fraction of its array's largest")
+        ->check(CLI::NonNegativeNumber);
 }
 
 Exit execute(const Subcommand &subcommand, const Options &options) {
@@ -87,8 +98,10 @@ Exit parse_and_execute(int argc, char **argv) {
 
 int main(int argc, char **argv) {
   Exit answer = no;
-  const berth_status status = guard([&] { answer = parse_and_execute(argc, argv); }, [](berth_status, const char *message, const char *remedy, bool) {
-    std::fprintf(stderr, "berth: %s%s%s\n", message, remedy[0] != '\0' ? "; " : "", remedy);
-  });
+  const berth_status status =
+      guard([&] { answer = parse_and_execute(argc, argv); },
+            [](berth_status, const char *message, const char *remedy, bool) {
+              std::fprintf(stderr, "berth: %s%s%s\n", message, remedy[0] != '\0' ? "; " : "", remedy);
+            });
   return status == BERTH_ERROR_ARGUMENT || status == BERTH_ERROR_NOT_FOUND ? bad_usage : answer;
 }

@@ -27,7 +27,8 @@ Exit run(berth_runtime *runtime, const Options &options) {
   const std::string fallback = outcome.reason;
   Comparison result;
   if (!ran) result.difference = berth_last_error();
-  else if (run_on(reference_id, nullptr, wanted) != BERTH_OK) result.difference = concat("the result cannot be checked: ", berth_last_error());
+  else if (run_on(reference_id, nullptr, wanted) != BERTH_OK)
+    result.difference = concat("the result cannot be checked: ", berth_last_error());
   else result = compare(got, wanted, options.tolerance);
 
   const bool ok = result.difference.empty();
@@ -46,8 +47,12 @@ Exit run(berth_runtime *runtime, const Options &options) {
     fmt::print(stderr, "berth: {}\n", result.difference);
   } else {
     if (!fallback.empty()) fmt::print("{}\n", fallback);
-    fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(), outcome.device, outcome.image, spell_seconds(time.count()));
-    fmt::print("{}\n", !ok ? result.difference : result.error == 0 ? "the result equals the reference's" : fmt::format("the result matches the reference's, within {:.1e}", result.error));
+    fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(),
+               outcome.device, outcome.image, spell_seconds(time.count()));
+    fmt::print("{}\n", !ok ? result.difference
+                       : result.error == 0
+                           ? "the result equals the reference's"
+                           : fmt::format("the result matches the reference's, within {:.1e}", result.error));
   }
   return ok ? yes : no;
 }

@@ -15,7 +15,8 @@ std::string with_unit(double value, double step, std::initializer_list<const cha
 
 // A file's name or a driver's message must not move the cursor.
 std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
   return text;
 }
 
@@ -28,11 +29,13 @@ size_t width_of(const std::string &text) {
 void print_table(const std::vector<Row> &rows) {
   std::vector<size_t> widths(rows.at(0).size());
   for (const Row &row : rows)
-    for (size_t column = 0; column + 1 < row.size(); ++column) widths[column] = std::max(widths[column], width_of(row[column]));
+    for (size_t column = 0; column + 1 < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(row[column]));
   for (const Row &row : rows) {
     std::string line;
     for (size_t column = 0; column < row.size(); ++column)
-      line += printable(row[column]) + std::string(column + 1 < row.size() ? widths[column] + 2 - width_of(row[column]) : 0, ' ');
+      line += printable(row[column]) +
+              std::string(column + 1 < row.size() ? widths[column] + 2 - width_of(row[column]) : 0, ' ');
     fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
   }
 }

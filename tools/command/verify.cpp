@@ -3,9 +3,11 @@
 #include "table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <chrono>
+#include <set>
 #include <span>
 
 namespace berth::command {
@@ -15,11 +17,25 @@ constexpr uint32_t guard_bytes = 64 << 10;
 constexpr std::chrono::milliseconds slow_reference{300};
 
 // Around the sizes of vectors, subgroups and tiles, with primes between.
-constexpr Shape shapes[] = {{1, 1},         {2, 5},         {3, 2},         {31, 5},        {33, 37},
-                            {64, 8},        {65, 3, Shape::wide},           {67, 3, Shape::tall},
-                            {255, 1},       {257, 16},      {1000, 5},      {2048, 64},     {4097, 9},
-                            {4099, 2, Shape::wide},         {4099, 2, Shape::tall},         {16379, 5},
-                            {65536, 64},    {100003, 37},   {300007, 12}};
+constexpr Shape shapes[] = {{1, 1},
+                            {2, 5},
+                            {3, 2},
+                            {31, 5},
+                            {33, 37},
+                            {64, 8},
+                            {65, 3, Shape::wide},
+                            {67, 3, Shape::tall},
+                            {255, 1},
+                            {257, 16},
+                            {1000, 5},
+                            {2048, 64},
+                            {4097, 9},
+                            {4099, 2, Shape::wide},
+                            {4099, 2, Shape::tall},
+                            {16379, 5},
+                            {65536, 64},
+                            {100003, 37},
+                            {300007, 12}};
 
 // One image on one device.
 struct Trial {
@@ -70,7 +86,8 @@ private:
     const auto start = std::chrono::steady_clock::now();
     if (const berth_status status = run_on(reference_id, nullptr, wanted); status != BERTH_OK) {
       // No other device is given a call that the reference finds fault with.
-      problem = concat(with, berth_last_error(), status == BERTH_ERROR_ASSERTION ? "; choose the input's range with --set ARRAY=LOW:HIGH" : "");
+      problem = concat(with, berth_last_error(),
+                       status == BERTH_ERROR_ASSERTION ? "; choose the input's range with --set ARRAY=LOW:HIGH" : "");
       return false;
     }
     const bool is_slow = std::chrono::steady_clock::now() - start > slow_reference;
@@ -98,6 +115,7 @@ Exit verify(berth_runtime *runtime, const Options &options) {
   Json results = Json::array();
   std::vector<Row> rows{{"KERNEL", "DEVICE", "IMAGE", "SIZES", "RESULT"}};
   size_t failures = 0;
+  std::set<std::string> quarantine;
   for (berth_kernel *kernel : kernels) {
     Verification verification(kernel, options);
     verification.run();
@@ -105,6 +123,9 @@ Exit verify(berth_runtime *runtime, const Options &options) {
     for (const Trial &trial : verification.trials) {
       const bool ok = trial.failure.empty();
       failures += ok ? 0 : 1;
+      for (const berth_device *device : list(runtime, berth_device_at))
+        if (!ok && trial.image != nullptr && device->id == trial.device)
+          quarantine.insert(concat(name_of(kernel), "@", device->fingerprint));
       results.push_back({{"kernel", name_of(kernel)},
                          {"device", trial.device},
                          {"image", trial.image != nullptr ? Json(trial.image->name) : Json()},
@@ -112,15 +133,21 @@ Exit verify(berth_runtime *runtime, const Options &options) {
                          {"ok", ok},
                          {"error", trial.error},
                          {"reason", trial.failure}});
-      rows.push_back({name_of(kernel), trial.device, trial.image != nullptr ? trial.image->name : "", trial.runs != 0 ? concat(trial.runs) : "",
-                      !ok ? "FAILED " + trial.failure : trial.error == 0 ? "equal" : fmt::format("within {:.1e}", trial.error)});
+      rows.push_back({name_of(kernel), trial.device, trial.image != nullptr ? trial.image->name : "",
+                      trial.runs != 0 ? concat(trial.runs) : "",
+                      !ok                ? "FAILED " + trial.failure
+                      : trial.error == 0 ? "equal"
+                                         : fmt::format("within {:.1e}", trial.error)});
     }
   }
   if (options.json) {
-    print_json({{"ok", failures == 0}, {"results", results}});
+    print_json({{"ok", failures == 0}, {"results", results}, {"quarantine", quarantine}});
   } else {
     print_table(rows);
     fmt::print("\n{} of {} agree with the reference.\n", results.size() - failures, results.size());
+    if (!quarantine.empty())
+      fmt::print("If a driver is at fault, this keeps those kernels off it until it is updated: BERTH_QUARANTINE={}\n",
+                 fmt::join(quarantine, ","));
   }
   return failures == 0 ? yes : no;
 }

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -41,8 +43,11 @@ berth_arg parse_scalar(const berth_parameter_info &parameter, const std::string 
   const std::string text = given.find('^') != std::string::npos ? concat(parse_count(given)) : given;
   return with_type(parameter.type, [&](auto zero) {
     const auto value = parse_whole<decltype(zero)>(text);
-    if (!value) throw Error(BERTH_ERROR_ARGUMENT, concat(parameter.name, " is an ", parameter.type_name, ", and cannot be '", given, "'"));
-    return parameter.type == BERTH_F16 ? berth_f16_bits(to_half(static_cast<float>(*value))) : berth_scalar(parameter.type, &*value);
+    if (!value)
+      throw Error(BERTH_ERROR_ARGUMENT,
+                  concat(parameter.name, " is an ", parameter.type_name, ", and cannot be '", given, "'"));
+    return parameter.type == BERTH_F16 ? berth_f16_bits(to_half(static_cast<float>(*value)))
+                                       : berth_scalar(parameter.type, &*value);
   });
 }
 
@@ -75,42 +80,56 @@ int64_t parse_count(std::string_view text) {
     const size_t sign = std::min(text.find_first_of("+-"), text.size());
     const std::optional<uint8_t> power = parse_whole<uint8_t>(text.substr(2, sign - 2));
     const std::optional<int64_t> offset = sign == text.size() ? 0 : parse_whole<uint32_t>(text.substr(sign + 1));
-    if (power && offset && *power < 63) count = (int64_t{1} << *power) + (sign < text.size() && text[sign] == '-' ? -*offset : *offset);
+    if (power && offset && *power < 63)
+      count = (int64_t{1} << *power) + (sign < text.size() && text[sign] == '-' ? -*offset : *offset);
   }
-  if (!count || *count < 0) throw Error(BERTH_ERROR_ARGUMENT, concat("'", text, "' is not a size"), "write digits alone, as in 16379, or a power, as in 2^24+3");
+  if (!count || *count < 0)
+    throw Error(BERTH_ERROR_ARGUMENT, concat("'", text, "' is not a size"),
+                "write digits alone, as in 16379, or a power, as in 2^24+3");
   return *count;
 }
 
 double element_at(berth_type type, const std::byte *data, int64_t index) {
   if (type == BERTH_F16) return from_half(reinterpret_cast<const uint16_t *>(data)[index]);
-  return with_type(type, [&](auto zero) { return static_cast<double>(reinterpret_cast<const decltype(zero) *>(data)[index]); });
+  return with_type(
+      type, [&](auto zero) { return static_cast<double>(reinterpret_cast<const decltype(zero) *>(data)[index]); });
 }
 
 Workload::Workload(berth_kernel *kernel, const Shape &shape, std::map<std::string, std::string> settings)
-    : kernel(kernel), parameters(list(kernel, berth_parameter_at)), extents(parameters.size()), arrays(parameters.size()),
-      settings_(std::move(settings)) {
+    : kernel(kernel), parameters(list(kernel, berth_parameter_at)), extents(parameters.size()),
+      arrays(parameters.size()), settings_(std::move(settings)) {
   const std::array<int64_t, 3> sides = sides_of(shape, berth_describe_kernel(kernel)->axis_count);
   for (const berth_parameter_info *parameter : parameters) {
     const auto given = settings_.find(parameter->name);
-    const std::string value = given != settings_.end()    ? given->second
-                              : parameter->axes != 0      ? concat(sides[static_cast<size_t>(std::countr_zero(parameter->axes))])
+    const std::string value = given != settings_.end() ? given->second
+                              : parameter->axes != 0
+                                  ? concat(sides[static_cast<size_t>(std::countr_zero(parameter->axes))])
                               : parameter->is_size != 0   ? concat(shape.other_sizes)
                               : is_float(parameter->type) ? "0.7"
                                                           : "7";
-    args_.push_back(parameter->role == BERTH_SCALAR ? parse_scalar(*parameter, value) : berth_array(nullptr, 0, parameter->type));
+    args_.push_back(parameter->role == BERTH_SCALAR ? parse_scalar(*parameter, value)
+                                                    : berth_array(nullptr, 0, parameter->type));
   }
   check(berth_get_extents(kernel, args_.data(), args_.size(), extents.data()));
 }
 
 void Workload::generate(uint32_t guard_bytes) {
+  // Past this the system would end the process rather than refuse the memory.
+  const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (traffic() > memory / 2)
+    throw Error(BERTH_ERROR_ARGUMENT,
+                concat("with ", spell_scalars(), ", the arrays would take more than half of this machine's memory"),
+                "choose a smaller size");
   margin = guard_bytes;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i]->role == BERTH_SCALAR) continue;
     // All ones is a NaN, which spoils any result that a stray read goes into. A stray update changes the other pattern.
-    arrays[i].assign(bytes_of(i) + 2 * uint64_t{margin}, parameters[i]->role == BERTH_INOUT ? std::byte{0x3B} : std::byte{0xFF});
+    arrays[i].assign(bytes_of(i) + 2 * uint64_t{margin},
+                     parameters[i]->role == BERTH_INOUT ? std::byte{0x3B} : std::byte{0xFF});
     if (parameters[i]->role != BERTH_OUT) fill(i);
     // What a stray write computes from NaN may be all ones again.
-    for (size_t at = 0; parameters[i]->role == BERTH_OUT && at < margin; ++at) arrays[i][at] = arrays[i][arrays[i].size() - 1 - at] = std::byte{0x3B};
+    for (size_t at = 0; parameters[i]->role == BERTH_OUT && at < margin; ++at)
+      arrays[i][at] = arrays[i][arrays[i].size() - 1 - at] = std::byte{0x3B};
   }
 }
 
@@ -123,7 +142,8 @@ void Workload::fill(size_t array) {
     low = parameter.type == BERTH_I8 ? -128 : 0;
     high = berth_type_size(parameter.type) == 1 ? low + 256 : berth_type_size(parameter.type) == 2 ? 32768 : INT32_MAX;
     for (size_t i = 0; i < parameters.size() && berth_type_size(parameter.type) > 1; ++i)
-      if (parameters[i]->role != BERTH_SCALAR && parameters[i]->is_size != 0) high = std::min(high, static_cast<double>(extents[i]));
+      if (parameters[i]->role != BERTH_SCALAR && parameters[i]->is_size != 0)
+        high = std::min(high, static_cast<double>(extents[i]));
     if (parameter.is_size == 0 && extents[array] == 1) high = low;
   }
   if (const auto given = settings_.find(parameter.name); given != settings_.end()) {
@@ -137,7 +157,8 @@ void Workload::fill(size_t array) {
   }
   const auto write = [&](auto convert) {
     auto *const data = reinterpret_cast<decltype(convert(0.0)) *>(arrays[array].data() + margin);
-    for (int64_t i = 0; i < extents[array]; ++i) data[i] = convert(low + (high - low) * uniform(static_cast<uint64_t>(i) + (uint64_t{array} << 56)));
+    for (int64_t i = 0; i < extents[array]; ++i)
+      data[i] = convert(low + (high - low) * uniform(static_cast<uint64_t>(i) + (uint64_t{array} << 56)));
   };
   if (parameter.type == BERTH_F16) return write([](double value) { return to_half(static_cast<float>(value)); });
   with_type(parameter.type, [&](auto zero) { write([](double value) { return static_cast<decltype(zero)>(value); }); });
@@ -155,7 +176,8 @@ std::string Workload::spell_scalars() const {
   for (size_t i = 0; i < args_.size(); ++i) {
     if (parameters[i]->role != BERTH_SCALAR) continue;
     const double value = element_at(args_[i].type, reinterpret_cast<const std::byte *>(&args_[i].value), 0);
-    text += fmt::format("{}{}={:.{}g}", text.empty() ? "" : " ", parameters[i]->name, value, is_float(args_[i].type) ? 6 : 19);
+    text += fmt::format("{}{}={:.{}g}", text.empty() ? "" : " ", parameters[i]->name, value,
+                        is_float(args_[i].type) ? 6 : 19);
   }
   return text;
 }

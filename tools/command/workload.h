@@ -31,7 +31,9 @@ public:
   // They point into this object.
   std::vector<berth_arg> args() const;
   std::string spell_scalars() const; // "n=16379 a=0.75"
-  uint64_t bytes_of(size_t array) const { return static_cast<uint64_t>(extents[array]) * berth_type_size(parameters[array]->type); }
+  uint64_t bytes_of(size_t array) const {
+    return static_cast<uint64_t>(extents[array]) * berth_type_size(parameters[array]->type);
+  }
   // The least that must pass to and from memory.
   uint64_t traffic() const;
 

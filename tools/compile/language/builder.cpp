@@ -15,11 +15,6 @@ bool is_bitwise(std::string_view op) { return op == "&" || op == "|" || op == "^
 // As in C, arithmetic on narrow integers is done in i32.
 Type promoted(Type type) { return is_integer(type) ? held_as(type) : type; }
 
-bool can_take(const Value &literal, Type type) {
-  if (is_float(literal.type) || is_float(type)) return is_float(type);
-  return is_integer(type) && lowest(type) <= literal.integer && literal.integer <= highest(type);
-}
-
 Type default_type(const Value &literal, Type hint) {
   if (is_float(literal.type) == is_float(hint) && can_take(literal, promoted(hint))) return promoted(hint);
   if (is_float(literal.type)) return BERTH_F32;
@@ -31,13 +26,14 @@ Type default_type(const Value &literal, Type hint) {
 Variable &Builder::make_variable(std::string_view name, Type type, Variable::Space space, int64_t length) {
   // GLSL reserves names with two underscores in a row.
   const std::string tail = join(split(name.substr(0, 40), "_"), "_");
-  return kernel_.variables.emplace_back(
-      Variable{concat("v", kernel_.variables.size(), tail.empty() ? "" : "_", tail), std::string(name), type, space, length});
+  return kernel_.variables.emplace_back(Variable{concat("v", kernel_.variables.size(), tail.empty() ? "" : "_", tail),
+                                                 std::string(name), type, space, length});
 }
 
 Statement &Builder::emit(Statement::Kind kind, const Variable *target, std::vector<Value> operands) {
   if (++emitted_ > max_statements)
-    where.fail(concat("the kernel has more than ", max_statements, " operations once its functions and unrolled loops are expanded"));
+    where.fail(concat("the kernel has more than ", max_statements,
+                      " operations once its functions and unrolled loops are expanded"));
   return output_->emplace_back(Statement{kind, where, target, {}, std::move(operands)});
 }
 
@@ -60,14 +56,16 @@ Value Builder::compute(Type type, std::string op, std::vector<Value> operands) {
 void Builder::require(const Value &condition, const std::string &text) {
   const std::string message = concat(where.place(), ": assertion failed: ", text);
   if (!contains(kernel_.assertions, message)) kernel_.assertions.push_back(message);
-  const Value number = constant(BERTH_U32, std::ranges::find(kernel_.assertions, message) - kernel_.assertions.begin() + 1);
+  const Value number =
+      constant(BERTH_U32, std::ranges::find(kernel_.assertions, message) - kernel_.assertions.begin() + 1);
   Statements failure = capture([&] { emit(Statement::fail, nullptr, {number}).label = block_label; });
   emit(Statement::branch, nullptr, {unary("!", condition)}).body = std::move(failure);
 }
 
 void Builder::store(const Variable &memory, const Value &index, Value value) {
   // Storing to a global f16 array rounds, so a value need not be rounded just before.
-  if (memory.space == Variable::global && !output_->empty() && output_->back().op == "round_f16" && output_->back().target == value.variable)
+  if (memory.space == Variable::global && !output_->empty() && output_->back().op == "round_f16" &&
+      output_->back().target == value.variable)
     value = output_->back().operands[0];
   emit(Statement::store, nullptr, {index, value}).memory = &memory;
 }
@@ -92,7 +90,8 @@ Value Builder::convert(const Value &value, Type to) {
   if (from == to) return value;
   if (to == boolean) return binary("!=", value, constant(from, 0));
   if (from == boolean) return select(value, constant(to, 1), constant(to, 0));
-  if (is_float(from) && is_integer(to)) return saturate(value.is_untyped ? convert(value, BERTH_F64) : convert(value, held_as(from)), to);
+  if (is_float(from) && is_integer(to))
+    return saturate(value.is_untyped ? convert(value, BERTH_F64) : convert(value, held_as(from)), to);
   if (to == BERTH_F16) return compute(to, "round_f16", {convert(value, BERTH_F32)});
   if (held_as(to) != to && !widens(from, to)) return narrow(convert(value, BERTH_I32), to);
   // Between signs and widths at once, the source's sign decides what fills the upper bits.
@@ -110,7 +109,8 @@ Value Builder::narrow(const Value &value, Type to) {
 // Rounds towards zero, stops at the ends of the range, and makes NaN 0.
 Value Builder::saturate(const Value &real, Type to) {
   const Value zero = constant(real.type, 0);
-  const Value inside = binary("&", binary(">", real, constant(real.type, lowest(to))), binary("<", real, constant(real.type, highest(to) + 1)));
+  const Value inside = binary("&", binary(">", real, constant(real.type, lowest(to))),
+                              binary("<", real, constant(real.type, highest(to) + 1)));
   const Value safe = select(inside, real, zero);
   const Value exact = safe.is_constant() ? constant(to, static_cast<Wide>(safe.real)) : compute(to, "convert", {safe});
   const Value below = select(binary("<", real, zero), constant(to, lowest(to)), constant(to, 0));
@@ -132,8 +132,9 @@ Type Builder::common_type(const Value &left, const Value &right, Type hint) cons
   const Type a = type_beside(left, right), b = type_beside(right, left);
   for (const Type type : {promoted(a), promoted(b)})
     if (widens(a, type) && widens(b, type)) return type;
-  where.fail(concat("this mixes ", name_of(a), " and ", name_of(b), ", and neither holds all values of the other; convert one, as in ",
-                    name_of(is_float(a) ? a : b), "(...)"));
+  where.fail(concat("this mixes ", name_of(a), " and ", name_of(b),
+                    ", and neither holds all values of the other; convert one, as in ", name_of(is_float(a) ? a : b),
+                    "(...)"));
 }
 
 Value Builder::unary(std::string_view op, const Value &operand) {
@@ -158,7 +159,8 @@ Value Builder::binary(std::string_view op, Value left, Value right, Type hint) {
   }
   if (op == "<<" || op == ">>") return shift(op, left, right, hint);
   const Type type = common_type(left, right, hint);
-  const bool applies = type == boolean ? is_bitwise(op) || op == "==" || op == "!=" : is_integer(type) || (!is_bitwise(op) && op != "%");
+  const bool applies =
+      type == boolean ? is_bitwise(op) || op == "==" || op == "!=" : is_integer(type) || (!is_bitwise(op) && op != "%");
   if (!applies) where.fail(concat("'", op, "' does not apply to ", name_of(type)));
   left = convert(left, type);
   return arithmetic(op, left, convert(right, type));
@@ -183,7 +185,8 @@ Value Builder::divide(std::string_view op, const Value &left, const Value &right
   if (!right.is_constant()) require(binary("!=", right, constant(type, 0)), "the divisor is not zero");
   const Value negates = is_signed(type) ? binary("==", right, constant(type, -1)) : constant(boolean, 0);
   const Value plain = compute(type, "/", {left, select(negates, constant(type, 1), right)});
-  const Value quotient = negates.is_constant() && negates.integer == 0 ? plain : select(negates, unary("-", left), plain);
+  const Value quotient =
+      negates.is_constant() && negates.integer == 0 ? plain : select(negates, unary("-", left), plain);
   return op == "/" ? quotient : binary("-", left, binary("*", quotient, right));
 }
 

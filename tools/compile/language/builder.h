@@ -11,7 +11,8 @@ class Builder {
 public:
   explicit Builder(Kernel &kernel) : kernel_(kernel), output_(&kernel.body) {}
 
-  Variable &make_variable(std::string_view name, Type type, Variable::Space space = Variable::plain, int64_t length = 0);
+  Variable &make_variable(std::string_view name, Type type, Variable::Space space = Variable::plain,
+                          int64_t length = 0);
   Statement &emit(Statement::Kind kind, const Variable *target = nullptr, std::vector<Value> operands = {});
   // What `build` emits.
   Statements capture(const std::function<void()> &build);

@@ -11,14 +11,15 @@ struct MathFunction {
   std::string_view name;
   size_t arguments;
 };
-constexpr MathFunction math_functions[] = {{"sqrt", 1}, {"rsqrt", 1}, {"exp", 1},   {"exp2", 1},  {"log", 1},  {"log2", 1},
-                                           {"sin", 1},  {"cos", 1},   {"tan", 1},   {"asin", 1},  {"acos", 1}, {"atan", 1},
-                                           {"tanh", 1}, {"floor", 1}, {"ceil", 1},  {"trunc", 1}, {"rint", 1}, {"pow", 2},
-                                           {"atan2", 2}, {"fma", 3}};
+constexpr MathFunction math_functions[] = {{"sqrt", 1},  {"rsqrt", 1}, {"exp", 1},  {"exp2", 1},  {"log", 1},
+                                           {"log2", 1},  {"sin", 1},   {"cos", 1},  {"tan", 1},   {"asin", 1},
+                                           {"acos", 1},  {"atan", 1},  {"tanh", 1}, {"floor", 1}, {"ceil", 1},
+                                           {"trunc", 1}, {"rint", 1},  {"pow", 2},  {"atan2", 2}, {"fma", 3}};
 
 void check_count(const Node &call, size_t count) {
   if (call.children.size() != count)
-    call.token.fail(concat(call.token.text, " takes ", count, count == 1 ? " argument, not " : " arguments, not ", call.children.size()));
+    call.token.fail(concat(call.token.text, " takes ", count, count == 1 ? " argument, not " : " arguments, not ",
+                           call.children.size()));
 }
 
 } // namespace
@@ -26,11 +27,15 @@ void check_count(const Node &call, size_t count) {
 // item, local, group and their kin. `axis` is null where the name stands alone.
 Value Lowering::position(const Token &name, const Token *axis) {
   if (name.is("infinity") && axis == nullptr) return {BERTH_F32, nullptr, 0, HUGE_VAL, true};
-  if (!contains(std::array{"item", "local", "lane", "group", "group_start", "group_items", "group_size"}, name.text) || find(name.text) != nullptr)
-    name.fail(axis != nullptr ? concat(name.text, " has no .", axis->text) : concat("there is no variable named ", name.text));
+  if (!contains(std::array{"item", "local", "lane", "group", "group_start", "group_items", "group_size"}, name.text) ||
+      find(name.text) != nullptr)
+    name.fail(axis != nullptr ? concat(name.text, " has no .", axis->text)
+                              : concat("there is no variable named ", name.text));
   if (kernel_.axes() == 0) name.fail(concat(name.text, " can be used only inside a kernel"));
-  if (axis == nullptr && kernel_.axes() > 1) name.fail(concat("the kernel has ", kernel_.axes(), " axes, so write ", name.text, ".x or ", name.text, ".y"));
-  const auto which = axis == nullptr ? 0 : static_cast<size_t>(std::ranges::find(axis_names, axis->text) - axis_names.begin());
+  if (axis == nullptr && kernel_.axes() > 1)
+    name.fail(concat("the kernel has ", kernel_.axes(), " axes, so write ", name.text, ".x or ", name.text, ".y"));
+  const auto which =
+      axis == nullptr ? 0 : static_cast<size_t>(std::ranges::find(axis_names, axis->text) - axis_names.begin());
   if (which >= kernel_.axes()) name.fail(concat("the kernel has no axis ", axis->text));
   const auto given = [&](const char *stem, Type type) {
     Variable &variable = build_.make_variable(name.text, type);
@@ -42,7 +47,8 @@ Value Lowering::position(const Token &name, const Token *axis) {
   if (name.is("group_items")) return given("count", BERTH_I32);
   if (name.is("group_start")) return given("start", BERTH_I64);
   if (name.is("group")) return build_.binary("/", given("start", BERTH_I64), size);
-  if (!has_item_) name.fail(concat(name.text, " differs from item to item, so it can be used only in each_item or a group function"));
+  if (!has_item_)
+    name.fail(concat(name.text, " differs from item to item, so it can be used only in each_item or a group function"));
   if (name.is("item")) return given("item", BERTH_I64);
   if (name.is("local")) return given("local", BERTH_I32);
   if (kernel_.header.subgroup == 0) name.fail("lane needs a subgroup size; add subgroup (32) after the signature");
@@ -66,7 +72,9 @@ std::vector<Value> Lowering::arguments(const Node &call, size_t count, Type hint
 std::optional<Value> Lowering::numeric(const Node &call, Type hint) {
   const Token &name = call.token;
   // With a NaN on either side, the result is the first argument.
-  const auto extreme = [&](const char *op, const Value &a, const Value &b) { return build_.select(build_.binary(op, b, a), b, a); };
+  const auto extreme = [&](const char *op, const Value &a, const Value &b) {
+    return build_.select(build_.binary(op, b, a), b, a);
+  };
   if (name.is("min") || name.is("max")) {
     const std::vector<Value> v = arguments(call, 2, hint);
     return extreme(name.is("min") ? "<" : ">", v[0], v[1]);
@@ -82,9 +90,11 @@ std::optional<Value> Lowering::numeric(const Node &call, Type hint) {
     return build_.select(negative, build_.unary("-", v), v);
   }
   if (name.is("popcount") || name.is("clz")) return count_bits(name, arguments(call, 1, no_type)[0]);
-  if (const Type to = name.text.starts_with("as_") ? type_named(name.text.substr(3)) : no_type; held_as(to) == to && to != no_type) {
+  if (const Type to = name.text.starts_with("as_") ? type_named(name.text.substr(3)) : no_type;
+      held_as(to) == to && to != no_type) {
     const Value v = arguments(call, 1, is_float(to) ? Type{to == BERTH_F32 ? BERTH_U32 : BERTH_U64} : no_type)[0];
-    if (berth_type_size(v.type) != berth_type_size(to)) name.fail(concat(name.text, " needs a value of the same size, not ", name_of(v.type)));
+    if (berth_type_size(v.type) != berth_type_size(to))
+      name.fail(concat(name.text, " needs a value of the same size, not ", name_of(v.type)));
     return is_float(v.type) == is_float(to) ? build_.convert(v, to) : build_.compute(to, "bitcast", {v});
   }
 
@@ -93,7 +103,8 @@ std::optional<Value> Lowering::numeric(const Node &call, Type hint) {
   if (math == std::end(math_functions) && !is_test) return std::nullopt;
   std::vector<Value> v = arguments(call, is_test ? 1 : math->arguments, hint);
   const Type type = v[0].type;
-  if (!is_float(type)) name.fail(concat(name.text, " needs a float, not ", name_of(type), "; write 2.0 for 2, or f32(...)"));
+  if (!is_float(type))
+    name.fail(concat(name.text, " needs a float, not ", name_of(type), "; write 2.0 for 2, or f32(...)"));
   if (is_test) return build_.compute(boolean, std::string(name.text), v);
   return build_.convert(build_.compute(held_as(type), std::string(name.text), v), type);
 }
@@ -101,7 +112,9 @@ std::optional<Value> Lowering::numeric(const Node &call, Type hint) {
 // The targets need only count in 32 bits.
 Value Lowering::count_bits(const Token &name, const Value &value) {
   if (!is_integer(value.type)) name.fail(concat(name.text, " needs an integer"));
-  const auto count = [&](const Value &word) { return build_.compute(BERTH_I32, std::string(name.text), {build_.convert(word, BERTH_U32)}); };
+  const auto count = [&](const Value &word) {
+    return build_.compute(BERTH_I32, std::string(name.text), {build_.convert(word, BERTH_U32)});
+  };
   const Value low = count(value), word_bits = constant(BERTH_I32, 32);
   if (berth_type_size(value.type) == 4) return low;
   const Value high = count(build_.binary(">>", value, word_bits));
@@ -113,11 +126,13 @@ Value Lowering::atomic(const Node &call, bool is_used) {
   const Token &name = call.token;
   const std::string op(name.text.substr(7));
   const bool takes_floats = contains(std::array{"add", "min", "max", "exchange"}, op);
-  if (!takes_floats && !contains(std::array{"and", "or", "xor", "compare_exchange"}, op)) name.fail(concat("there is no function named ", name.text));
+  if (!takes_floats && !contains(std::array{"and", "or", "xor", "compare_exchange"}, op))
+    name.fail(concat("there is no function named ", name.text));
   check_count(call, op == "compare_exchange" ? 3 : 2);
   const Place target = place(call[0]);
   Variable &memory = writable(target);
-  if (memory.space != Variable::shared && memory.space != Variable::global) call[0].token.fail("an atomic works on an array of the signature or on shared memory");
+  if (memory.space != Variable::shared && memory.space != Variable::global)
+    call[0].token.fail("an atomic works on an array of the signature or on shared memory");
   if (held_as(memory.type) != memory.type || (is_float(memory.type) && !takes_floats))
     name.fail(concat(name.text, " does not apply to ", name_of(memory.type)));
   std::vector<Value> operands{target.index};
@@ -166,9 +181,12 @@ Variable &Lowering::collect(const Node &value, Type hint) {
 // The group functions that give each item a value of its own. Empty if `call` is not one.
 std::optional<Value> Lowering::exchange(const Node &call) {
   const Token &name = call.token;
-  if (call.kind != Node::call || (!name.is("group_scan") && !name.is("shuffle")) || program_.functions.contains(name.text)) return std::nullopt;
+  if (call.kind != Node::call || (!name.is("group_scan") && !name.is("shuffle")) ||
+      program_.functions.contains(name.text))
+    return std::nullopt;
   if (kernel_.axes() != 1) name.fail(concat(name.text, " needs a kernel with one axis"));
-  if (name.is("shuffle") && kernel_.header.subgroup == 0) name.fail("shuffle needs a subgroup size; add subgroup (32) after the signature");
+  if (name.is("shuffle") && kernel_.header.subgroup == 0)
+    name.fail("shuffle needs a subgroup size; add subgroup (32) after the signature");
   check_count(call, name.is("shuffle") ? 2 : 1);
   Variable &values = collect(call[0], no_type);
   if (name.is("group_scan")) {

@@ -80,13 +80,15 @@ Value read_literal(const Token &token) {
   const auto read = [&](auto &value, auto... base) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
     if (error == std::errc::result_out_of_range) token.fail("this number is out of range");
-    if (error != std::errc() || end != text.data() + text.size()) token.fail("this is not a number; the only suffixes are f and u");
+    if (error != std::errc() || end != text.data() + text.size())
+      token.fail("this is not a number; the only suffixes are f and u");
     return value;
   };
   if (float value = 0; is_f32) return real_constant(BERTH_F32, read(value));
   if (double value = 0; !is_hex && !is_u32 && text.find_first_of(".eE") != std::string_view::npos)
     return {BERTH_F32, nullptr, 0, read(value), true};
-  if (!is_hex && text.size() > 1 && text[0] == '0') token.fail("a number must not start with 0, which in C would make it octal");
+  if (!is_hex && text.size() > 1 && text[0] == '0')
+    token.fail("a number must not start with 0, which in C would make it octal");
   uint64_t value = 0;
   read(value, is_hex ? 16 : 10);
   return is_u32 ? constant(value > UINT32_MAX ? BERTH_U64 : BERTH_U32, value) : untyped_integer(token, value);
@@ -102,7 +104,8 @@ std::optional<Value> fold(const Token &where, std::string_view op, const Value &
     return left.is_untyped ? Value{left.type, nullptr, 0, *result, true} : real_constant(left.type, *result);
   }
   if ((op == "/" || op == "%") && right.integer == 0) where.fail("this divides by zero");
-  if ((op == "<<" || op == ">>") && (right.integer < 0 || right.integer > 63)) where.fail("a literal is shifted by 0 to 63");
+  if ((op == "<<" || op == ">>") && (right.integer < 0 || right.integer > 63))
+    where.fail("a literal is shifted by 0 to 63");
   const std::optional<Wide> result = fold_integer(op, left.integer, right.integer);
   if (!result) return std::nullopt;
   return left.is_untyped ? untyped_integer(where, *result) : constant(left.type, *result);
@@ -112,6 +115,11 @@ std::optional<Value> fold_conversion(const Value &value, Type to) {
   if (!is_float(value.type)) return constant(to, value.integer);
   if (to == boolean) return constant(to, value.real != 0 ? 1 : 0);
   return is_float(to) ? std::optional(real_constant(to, value.real)) : std::nullopt;
+}
+
+bool can_take(const Value &literal, Type type) {
+  if (is_float(literal.type) || is_float(type)) return is_float(type);
+  return is_integer(type) && lowest(type) <= literal.integer && literal.integer <= highest(type);
 }
 
 bool widens(Type from, Type to) {

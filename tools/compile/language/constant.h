@@ -20,6 +20,8 @@ std::optional<Value> fold(const Token &where, std::string_view op, const Value &
 // Empty for a conversion from a float to an integer.
 std::optional<Value> fold_conversion(const Value &value, Type to);
 
+// Whether an untyped value may have the type.
+bool can_take(const Value &literal, Type type);
 // Whether every value of `from` is one of `to`.
 bool widens(Type from, Type to);
 

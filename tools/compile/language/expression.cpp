@@ -42,7 +42,9 @@ Value Lowering::expression(const Node &node, Type hint) {
   case Node::binary: return binary(node, hint);
   case Node::call: return call(node, hint);
   case Node::conditional:
-    return choose(expression_as(node[0], boolean), [&] { return expression(node[1], hint); }, [&] { return expression(node[2], hint); }, hint);
+    return choose(
+        expression_as(node[0], boolean), [&] { return expression(node[1], hint); },
+        [&] { return expression(node[2], hint); }, hint);
   default: break;
   }
   const Value operand = expression(node[0], node.kind == Node::cast ? node.type : hint);
@@ -66,12 +68,14 @@ const Lowering::Binding *Lowering::find(std::string_view name) const {
 
 Lowering::Place Lowering::place(const Node &node) {
   const Token &name = node.token;
-  if (node.kind != Node::name && node.kind != Node::index) name.fail("this must be a variable or an element of an array");
+  if (node.kind != Node::name && node.kind != Node::index)
+    name.fail("this must be a variable or an element of an array");
   const Binding *const binding = find(name.text);
   if (binding == nullptr) name.fail(concat("there is no variable named ", name.text));
   const Variable *const variable = binding->variable;
   const bool is_array = variable != nullptr && (variable->length != 0 || variable->space == Variable::global);
-  if (is_array != (node.kind == Node::index)) name.fail(concat(name.text, is_array ? " is an array, and needs an index" : " is not an array"));
+  if (is_array != (node.kind == Node::index))
+    name.fail(concat(name.text, is_array ? " is an array, and needs an index" : " is not an array"));
   if (variable != nullptr && variable->space == Variable::per_item && !has_item_)
     name.fail(concat(name.text, " has a value for each item, so it can be used only in each_item or a group function"));
   if (!is_array) return {*binding, constant(BERTH_I32, 0)};
@@ -89,7 +93,8 @@ Value Lowering::read(const Place &place) {
   if (variable == nullptr) return place.binding.value;
   if (!variable->is_memory()) return value_of(*variable);
   if (variable->space == Variable::global && build_.block_label == 0 && kernel_.role_of(*variable) != BERTH_IN)
-    build_.where.fail(concat("other groups may be writing ", variable->source_name, ", so it can be read only inside a block"));
+    build_.where.fail(
+        concat("other groups may be writing ", variable->source_name, ", so it can be read only inside a block"));
   variable->is_only_added_to = false;
   const Variable &result = build_.make_variable("", variable->type);
   build_.emit(Statement::load, &result, {place.index}).memory = variable;
@@ -103,7 +108,9 @@ Variable &Lowering::writable(const Place &place) const {
   if (variable->space != Variable::plain && build_.block_label == 0)
     name.fail(concat(name.text, " can be written only inside each_item, each or once"));
   if (variable->space == Variable::plain && place.binding.block_label != build_.block_label)
-    name.fail(concat(name.text, " belongs to the whole group, so a block cannot change it; declare it per_item or shared, or in the block"));
+    name.fail(concat(
+        name.text,
+        " belongs to the whole group, so a block cannot change it; declare it per_item or shared, or in the block"));
   return *variable;
 }
 
@@ -121,14 +128,20 @@ Value Lowering::binary(const Node &node, Type hint) {
 }
 
 // Evaluates only the side that the condition picks.
-Value Lowering::choose(const Value &condition, const std::function<Value()> &then, const std::function<Value()> &otherwise, Type hint) {
+Value Lowering::choose(const Value &condition, const std::function<Value()> &then,
+                       const std::function<Value()> &otherwise, Type hint) {
   const Token where = build_.where;
   std::array<Value, 2> values;
-  std::array<Statements, 2> sides{build_.capture([&] { values[0] = then(); }), build_.capture([&] { values[1] = otherwise(); })};
+  std::array<Statements, 2> sides{build_.capture([&] { values[0] = then(); }),
+                                  build_.capture([&] { values[1] = otherwise(); })};
   build_.where = where;
-  const bool alike = values[0].type == values[1].type && !values[0].is_untyped && !values[1].is_untyped;
-  const bool literals = values[0].is_untyped && values[1].is_untyped && hint != boolean && hint != no_type && held_as(hint) != hint;
-  const Type type = alike ? values[0].type : literals ? hint : build_.common_type(values[0], values[1], hint);
+  // No arithmetic is done here, so narrow integers stay narrow.
+  Type type = !values[0].is_untyped   ? values[0].type
+              : !values[1].is_untyped ? values[1].type
+              : is_integer(hint)      ? hint
+                                      : no_type;
+  const auto has_it = [&](const Value &value) { return value.is_untyped ? can_take(value, type) : value.type == type; };
+  if (!std::ranges::all_of(values, has_it)) type = build_.common_type(values[0], values[1], hint);
   if (condition.is_constant()) {
     build_.append(std::move(sides[condition.integer != 0 ? 0 : 1]));
     return build_.coerce(values[condition.integer != 0 ? 0 : 1], type);
@@ -153,14 +166,17 @@ Value Lowering::choose(const Value &condition, const std::function<Value()> &the
 
 Value Lowering::call(const Node &node, Type hint, bool is_used) {
   const Token &name = node.token;
-  if (const auto found = program_.functions.find(name.text); found != program_.functions.end()) return inline_call(found->second, node);
+  if (const auto found = program_.functions.find(name.text); found != program_.functions.end())
+    return inline_call(found->second, node);
   if (name.text.starts_with("atomic_")) return atomic(node, is_used);
   if (name.is("group_scan") || name.is("shuffle"))
-    name.fail(concat(name.text, " must be the whole right-hand side of an assignment to a per_item variable, outside any block"));
+    name.fail(concat(name.text,
+                     " must be the whole right-hand side of an assignment to a per_item variable, outside any block"));
   if (name.is("group_sum") || name.is("group_min") || name.is("group_max")) return reduction(node);
   if (const std::optional<Value> value = numeric(node, hint)) return *value;
   const bool is_c_name = name.text.ends_with('f') || name.text.starts_with("fm") || name.is("fabs");
-  name.fail(concat("there is no function named ", name.text, is_c_name ? "; sqrt, abs, min and the rest take any type" : ""));
+  name.fail(
+      concat("there is no function named ", name.text, is_c_name ? "; sqrt, abs, min and the rest take any type" : ""));
 }
 
 Value Lowering::inline_call(const Function &function, const Node &node) {
@@ -169,7 +185,8 @@ Value Lowering::inline_call(const Function &function, const Node &node) {
   if (calls_.size() == max_call_depth) name.fail(concat("calls are nested more than ", max_call_depth, " deep"));
   if (node.children.size() != function.parameters.size())
     name.fail(concat(name.text, " takes ", function.parameters.size(), " arguments, not ", node.children.size()));
-  if (function.result != no_type && !always_returns(function.body)) function.name.fail(concat(name.text, " can end without returning a value"));
+  if (function.result != no_type && !always_returns(function.body))
+    function.name.fail(concat(name.text, " can end without returning a value"));
 
   Scope parameters;
   for (size_t i = 0; i < node.children.size(); ++i) {
@@ -187,11 +204,13 @@ Value Lowering::inline_call(const Function &function, const Node &node) {
       if (array == nullptr || array->variable == nullptr || array->variable->type != parameter.type ||
           (array->variable->length == 0 && array->variable->space != Variable::global))
         node[i].token.fail(concat("this must name an array of ", name_of(parameter.type)));
-      if (array->is_read_only && parameter.role != BERTH_IN) node[i].token.fail(concat(node[i].token.text, " is read-only"));
+      if (array->is_read_only && parameter.role != BERTH_IN)
+        node[i].token.fail(concat(node[i].token.text, " is read-only"));
       binding = *array;
       binding.is_read_only = parameter.role == BERTH_IN;
     }
-    if (!parameters.emplace(parameter.name.text, binding).second) parameter.name.fail(concat(parameter.name.text, " is already declared"));
+    if (!parameters.emplace(parameter.name.text, binding).second)
+      parameter.name.fail(concat(parameter.name.text, " is already declared"));
   }
 
   Variable *const result = function.result != no_type ? &build_.make_variable(name.text, function.result) : nullptr;
@@ -203,7 +222,8 @@ Value Lowering::inline_call(const Function &function, const Node &node) {
   // A return at the very end needs no jump, and a function without jumps is straight code for the vectoriser.
   labelled(jumps_.on_return, [&] {
     for (const Node &child : function.body.children) {
-      const bool is_last = &child == &function.body.children.back() && child.kind == Node::jump && child[0] && result != nullptr;
+      const bool is_last =
+          &child == &function.body.children.back() && child.kind == Node::jump && child[0] && result != nullptr;
       if (is_last) build_.emit(Statement::assign, result, {expression_as(child[0], result->type)});
       else statement(child);
     }

@@ -119,9 +119,12 @@ struct Kernel {
   size_t axes() const { return header.signature.axes.size(); }
   uint32_t tile_items() const { return tile[0] * tile[1] * tile[2]; }
   // Of a variable among the parameters; their count if it is none of them.
-  size_t position_of(const Variable &variable) const { return static_cast<size_t>(std::ranges::find(parameters, &variable) - parameters.begin()); }
+  size_t position_of(const Variable &variable) const {
+    return static_cast<size_t>(std::ranges::find(parameters, &variable) - parameters.begin());
+  }
   berth_role role_of(const Variable &variable) const {
-    return variable.space == Variable::global ? header.signature.parameters[position_of(variable)].role : berth_role{BERTH_SCALAR};
+    return variable.space == Variable::global ? header.signature.parameters[position_of(variable)].role
+                                              : berth_role{BERTH_SCALAR};
   }
   int64_t bytes_in(Variable::Space space) const; // For per_item, those of one item.
 };

@@ -42,7 +42,8 @@ void scan(Token &token, std::string_view rest) {
     if (length == 0 || rest[length - 1] != '"') token.fail("this string is not closed");
   } else if (short_symbols.find(rest[0]) != std::string_view::npos) {
     token.kind = Token::symbol;
-    const auto *const found = std::ranges::find_if(long_symbols, [&](std::string_view symbol) { return rest.starts_with(symbol); });
+    const auto *const found =
+        std::ranges::find_if(long_symbols, [&](std::string_view symbol) { return rest.starts_with(symbol); });
     if (found != long_symbols.end()) length = found->size();
   } else if (rest[0] == '#') {
     token.fail("there is no preprocessor; write include \"file\"; or const i32 name = value;");
@@ -66,8 +67,8 @@ void Token::fail(const std::string &message) const {
   const size_t shown = std::max(start, offset - std::min<size_t>(offset, 100));
   std::string excerpt(all.substr(shown, std::min(all.find_first_of("\r\n", offset), offset + 100) - shown));
   std::ranges::replace(excerpt, '\t', ' ');
-  throw Error(BERTH_ERROR_ARGUMENT, concat(file->path.string(), ":", line, ":", offset - start + 1, ": error: ", message, "\n  ",
-                                           excerpt, "\n  ", std::string(offset - shown, ' '), "^"));
+  throw Error(BERTH_ERROR_ARGUMENT, concat(file->path.string(), ":", line, ":", offset - start + 1, ": error: ",
+                                           message, "\n  ", excerpt, "\n  ", std::string(offset - shown, ' '), "^"));
 }
 
 std::vector<Token> tokenise(const SourceFile &file) {

@@ -60,7 +60,8 @@ private:
   Value read(const Place &place);
   Variable &writable(const Place &place) const;
   Value binary(const Node &node, Type hint);
-  Value choose(const Value &condition, const std::function<Value()> &then, const std::function<Value()> &otherwise, Type hint);
+  Value choose(const Value &condition, const std::function<Value()> &then, const std::function<Value()> &otherwise,
+               Type hint);
   Value call(const Node &node, Type hint, bool is_used = true);
   Value inline_call(const Function &function, const Node &node);
 

@@ -9,16 +9,15 @@ namespace {
 
 constexpr int max_depth = 500;
 
-constexpr std::array keywords{"assert", "break",  "const",    "continue",  "each",   "each_item", "else",   "false",
-                              "for",    "if",     "in",       "include",   "inout",  "kernel",    "native", "once",
-                              "out",    "return", "per_item", "reference", "shared", "sliced",    "true",   "unroll",
-                              "void",   "while",  "within"};
+constexpr std::array keywords{"assert", "break", "const",  "continue", "each",     "each_item", "else",
+                              "false",  "for",   "if",     "in",       "include",  "inout",     "kernel",
+                              "native", "once",  "out",    "return",   "per_item", "reference", "shared",
+                              "sliced", "true",  "unroll", "void",     "while",    "within"};
 
 // What a C programmer may write, and what it is called here.
-constexpr std::pair<std::string_view, const char *> c_types[] = {{"int", "i32"},    {"unsigned", "u32"}, {"uint", "u32"},
-                                                                 {"long", "i64"},   {"size_t", "i64"},   {"char", "i8"},
-                                                                 {"short", "i16"},  {"half", "f16"},     {"float", "f32"},
-                                                                 {"double", "f64"}};
+constexpr std::pair<std::string_view, const char *> c_types[] = {
+    {"int", "i32"}, {"unsigned", "u32"}, {"uint", "u32"}, {"long", "i64"},  {"size_t", "i64"},
+    {"char", "i8"}, {"short", "i16"},    {"half", "f16"}, {"float", "f32"}, {"double", "f64"}};
 
 std::optional<Type> type_of(const Token &token) {
   const Type type = token.is("bool") ? boolean : type_named(token.text);
@@ -68,7 +67,8 @@ bool Parser::accept(std::string_view spelling) {
 
 Token Parser::expect(std::string_view spelling) {
   if (peek().is(spelling)) return take();
-  if (spelling == ";" && next_ != tokens_.data() && next_[-1].line != next_->line) next_[-1].fail("expected ';' after this");
+  if (spelling == ";" && next_ != tokens_.data() && next_[-1].line != next_->line)
+    next_[-1].fail("expected ';' after this");
   unexpected(concat("'", spelling, "'"));
 }
 
@@ -78,12 +78,14 @@ Token Parser::expect_name(std::string_view what) {
 }
 
 void Parser::unexpected(std::string_view wanted) const {
-  peek().fail(concat("expected ", wanted, ", but found ", peek().kind == Token::end ? "the end of the file" : concat("'", peek().text, "'")));
+  peek().fail(concat("expected ", wanted, ", but found ",
+                     peek().kind == Token::end ? "the end of the file" : concat("'", peek().text, "'")));
 }
 
 std::optional<Type> Parser::accept_type() {
   for (const auto &[theirs, ours] : c_types)
-    if (peek().is(theirs) && peek(1).kind == Token::name) peek().fail(concat("there is no type '", theirs, "'; write ", ours));
+    if (peek().is(theirs) && peek(1).kind == Token::name)
+      peek().fail(concat("there is no type '", theirs, "'; write ", ours));
   const std::optional<Type> type = type_of(peek());
   if (type) take();
   return type;
@@ -197,7 +199,8 @@ Node Parser::simple_statement() {
   if (!is_prefix) token = peek();
   const bool is_step = token.is("++") || token.is("--");
   const bool is_comparison = precedence_of(token) != 0;
-  if (!is_step && (token.kind != Token::symbol || !token.text.ends_with('=') || is_comparison)) unexpected("an assignment or a call");
+  if (!is_step && (token.kind != Token::symbol || !token.text.ends_with('=') || is_comparison))
+    unexpected("an assignment or a call");
   if (!is_prefix) take();
   Node node = make(Node::assignment, token, std::move(target), is_step ? Node() : expression());
   node.text = token.text.substr(0, token.text.size() - 1);
@@ -280,7 +283,8 @@ Node Parser::statement() {
     return node;
   }
   const bool is_jump = accept("break") || accept("continue") || accept("return");
-  Node node = !is_jump ? simple_statement() : make(Node::jump, token, token.is("return") && !peek().is(";") ? expression() : Node());
+  Node node = !is_jump ? simple_statement()
+                       : make(Node::jump, token, token.is("return") && !peek().is(";") ? expression() : Node());
   expect(";");
   return node;
 }

@@ -67,7 +67,8 @@ private:
     });
     function.body = parser_.block();
     const Token name = function.name;
-    if (!program_.functions.emplace(name.text, std::move(function)).second) name.fail(concat(name.text, " is already defined"));
+    if (!program_.functions.emplace(name.text, std::move(function)).second)
+      name.fail(concat(name.text, " is already defined"));
   }
 
   std::vector<Option> options() {
@@ -76,7 +77,8 @@ private:
       Option &option = options.emplace_back(Option{parser_.take(), {}});
       if (!parser_.accept("(")) continue;
       parser_.list(")", [&] {
-        option.arguments.push_back(parser_.peek().kind == Token::string ? Node{Node::name, parser_.take()} : parser_.expression());
+        option.arguments.push_back(parser_.peek().kind == Token::string ? Node{Node::name, parser_.take()}
+                                                                        : parser_.expression());
       });
     }
     return options;
@@ -100,7 +102,8 @@ private:
     kernel.options = options();
     if (!parser_.accept(";")) kernel.body = parser_.block();
     for (const KernelSource &other : program_.kernels)
-      if (other.name.text == kernel.name.text) kernel.name.fail(concat(kernel.name.text, " is already defined, at ", other.name.place()));
+      if (other.name.text == kernel.name.text)
+        kernel.name.fail(concat(kernel.name.text, " is already defined, at ", other.name.place()));
     program_.kernels.push_back(std::move(kernel));
   }
 
@@ -128,7 +131,8 @@ void Program::read(const fs::path &path) {
     const os::MappedFile mapped(path);
     if (mapped.bytes().size() > max_source_bytes) throw Error(BERTH_ERROR_ARGUMENT, "a source may be at most 1 MiB");
     text = mapped.bytes();
-    if (contains(text, '\0')) throw Error(BERTH_ERROR_ARGUMENT, "it is not UTF-8 text", "if it is UTF-16, save it as UTF-8");
+    if (contains(text, '\0'))
+      throw Error(BERTH_ERROR_ARGUMENT, "it is not UTF-8 text", "if it is UTF-16, save it as UTF-8");
   });
   // A file is read once, however often it is included.
   if (std::ranges::any_of(files, [&](const SourceFile &file) { return fs::equivalent(file.path, path); })) return;

@@ -23,12 +23,14 @@ public:
     const std::vector<Value> &operands = statement.operands;
     for (const Value &operand : operands)
       if (operand.variable == kernel_.parameters[count_] || is_named(operand, "count_"))
-        refuse(statement, concat("it cannot use ", operand.variable->source_name, ", which differs from slice to slice"));
+        refuse(statement,
+               concat("it cannot use ", operand.variable->source_name, ", which differs from slice to slice"));
     size_t free = 0; // The operands that may depend on the position.
     if (statement.kind == Statement::compute) free = follow(statement) ? operands.size() : 0;
     if (statement.kind == Statement::declare || statement.kind == Statement::assign) free = copy(statement) ? 1 : 0;
     if (statement.memory != nullptr) free = check_index(statement) ? 1 : 0;
-    if (statement.kind == Statement::items && operands.size() == 2 * kernel_.axes()) refuse(statement, "`within` cannot bound the last axis");
+    if (statement.kind == Statement::items && operands.size() == 2 * kernel_.axes())
+      refuse(statement, "`within` cannot bound the last axis");
     for (size_t i = free; i < operands.size(); ++i)
       if (slope(operands[i]) != 0) refuse(statement, "an item's position may be used only to index the sliced arrays");
   }
@@ -38,7 +40,9 @@ private:
     statement.token.fail(concat("the kernel has sliced arrays, so ", cause, "; remove 'sliced' if it must"));
   }
 
-  bool is_named(const Value &value, const char *stem) const { return value.variable != nullptr && value.variable->name == stem + axis_; }
+  bool is_named(const Value &value, const char *stem) const {
+    return value.variable != nullptr && value.variable->name == stem + axis_;
+  }
 
   uint64_t slope(const Value &value) const {
     if (is_named(value, "item_") || is_named(value, "start_")) return 1;
@@ -58,7 +62,9 @@ private:
     const Value &a = statement.operands.front(), &b = statement.operands.back();
     const std::string &op = statement.op;
     if (!is_integer(statement.target->type) || !is_integer(a.type)) return false;
-    const auto apply = [&](uint64_t x, uint64_t y) { return op == "+" ? x + y : op == "-" ? x - y : op == "*" ? x * y : x; };
+    const auto apply = [&](uint64_t x, uint64_t y) {
+      return op == "+" ? x + y : op == "-" ? x - y : op == "*" ? x * y : x;
+    };
     if (op != "+" && op != "-" && op != "*" && op != "convert") return false;
     const std::optional<uint64_t> left = known(a), right = known(b);
     if (left && right) known_[statement.target] = apply(*left, *right);
@@ -71,9 +77,11 @@ private:
   bool copy(const Statement &statement) {
     if (statement.op == "unset") return false;
     const Value value = statement.operands.empty() ? Value() : statement.operands[0];
-    if (const std::optional<uint64_t> number = known(value); number && !statement.target->is_reassigned) known_[statement.target] = *number;
+    if (const std::optional<uint64_t> number = known(value); number && !statement.target->is_reassigned)
+      known_[statement.target] = *number;
     if (slopes_.emplace(statement.target, slope(value)).first->second != slope(value))
-      refuse(statement, concat("every value of ", statement.target->source_name, " must follow an item's position in the same way"));
+      refuse(statement, concat("every value of ", statement.target->source_name,
+                               " must follow an item's position in the same way"));
     return true;
   }
 
@@ -87,7 +95,8 @@ private:
       return static_cast<uint64_t>(array.extent.evaluate(scalars_.data()).value_or(0));
     };
     if (slope(statement.operands[0]) != extent(1) - extent(0))
-      refuse(statement, concat("this index must step with the item as the extent of ", array.name, ", ", array.extent.text, ", does"));
+      refuse(statement, concat("this index must step with the item as the extent of ", array.name, ", ",
+                               array.extent.text, ", does"));
     return true;
   }
 

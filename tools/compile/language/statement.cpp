@@ -25,7 +25,9 @@ Lowering::Lowering(const Program &program, Kernel &kernel) : program_(program), 
     const size_t before = kernel.body.size();
     statement(node);
     // An array's elements are stored at the start of each kernel. Anything more is not constant.
-    const auto is_constant = [&](const Statement &made) { return node[0] && (made.kind == Statement::declare || made.kind == Statement::store); };
+    const auto is_constant = [&](const Statement &made) {
+      return node[0] && (made.kind == Statement::declare || made.kind == Statement::store);
+    };
     if (!std::all_of(kernel.body.begin() + static_cast<ptrdiff_t>(before), kernel.body.end(), is_constant))
       node.token.fail("outside a function, a constant may use only operators, conversions and other constants");
   }
@@ -35,7 +37,8 @@ void Lowering::lower_kernel(const KernelSource &source) {
   build_.where = source.name;
   scopes_.emplace_back();
   for (const Parameter &parameter : kernel_.header.signature.parameters) {
-    Variable &variable = build_.make_variable(parameter.name, parameter.type, parameter.is_array() ? Variable::global : Variable::plain);
+    Variable &variable =
+        build_.make_variable(parameter.name, parameter.type, parameter.is_array() ? Variable::global : Variable::plain);
     kernel_.parameters.push_back(&variable);
     scopes_.back()[parameter.name] = {&variable, {}, !parameter.is_written()};
   }
@@ -111,12 +114,17 @@ void Lowering::statement(const Node &node) {
 
 void Lowering::declaration(const Node &node) {
   const bool is_const = node.text == "const";
-  const Variable::Space space = node.text == "shared" ? Variable::shared : node.text == "per_item" ? Variable::per_item : Variable::plain;
-  if (space != Variable::plain && build_.block_label != 0) node.token.fail(concat("a ", node.text, " variable cannot be declared inside a block"));
-  if (space == Variable::shared && node[1]) node.token.fail("shared memory starts at zero; set it in a block, such as once { ... }");
+  const Variable::Space space = node.text == "shared"     ? Variable::shared
+                                : node.text == "per_item" ? Variable::per_item
+                                                          : Variable::plain;
+  if (space != Variable::plain && build_.block_label != 0)
+    node.token.fail(concat("a ", node.text, " variable cannot be declared inside a block"));
+  if (space == Variable::shared && node[1])
+    node.token.fail("shared memory starts at zero; set it in a block, such as once { ... }");
   if (space == Variable::shared && node.type == boolean) node.token.fail("shared memory cannot be bool; use i32");
   if (is_const && !node[1]) node.token.fail("a constant needs a value");
-  if (node[1] && (node[1].kind == Node::list) != static_cast<bool>(node[0])) node[1].token.fail("a list in braces is the value of an array, and only of one");
+  if (node[1] && (node[1].kind == Node::list) != static_cast<bool>(node[0]))
+    node[1].token.fail("a list in braces is the value of an array, and only of one");
   const int64_t length = node[0] ? whole_number(node[0], 1, max_array_length, "an array's length") : 0;
 
   std::vector<Value> first;
@@ -124,7 +132,8 @@ void Lowering::declaration(const Node &node) {
   if (is_const && length == 0 && first[0].is_constant()) return bind(node.token, {nullptr, first[0]});
   Variable &variable = build_.make_variable(node.token.text, node.type, space, length);
   build_.where = node.token;
-  build_.emit(Statement::declare, &variable, first).op = node[1] && length == 0 && space == Variable::per_item ? "unset" : "";
+  build_.emit(Statement::declare, &variable, first).op =
+      node[1] && length == 0 && space == Variable::per_item ? "unset" : "";
   if (node[1] && length != 0) initialise_array(node, variable);
   else if (node[1] && space == Variable::per_item) assign_per_item(variable, node[1]);
   else if (!node[1]) variable.is_reassigned = true; // From its zero.
@@ -133,9 +142,11 @@ void Lowering::declaration(const Node &node) {
 
 void Lowering::initialise_array(const Node &node, const Variable &array) {
   const std::vector<Node> &values = node[1].children;
-  if (std::ssize(values) != array.length) node[1].token.fail(concat("the array has ", array.length, " elements, but the list has ", values.size()));
+  if (std::ssize(values) != array.length)
+    node[1].token.fail(concat("the array has ", array.length, " elements, but the list has ", values.size()));
   const auto store = [&] {
-    for (size_t i = 0; i < values.size(); ++i) build_.store(array, constant(BERTH_I32, i), expression_as(values[i], array.type));
+    for (size_t i = 0; i < values.size(); ++i)
+      build_.store(array, constant(BERTH_I32, i), expression_as(values[i], array.type));
   };
   if (array.space == Variable::per_item) for_each_item(store);
   else store();
@@ -168,7 +179,8 @@ void Lowering::assignment(const Node &node) {
     const Value operand = node[1] ? expression(node[1], variable.type) : Value{BERTH_I32, nullptr, 1, 0, true};
     build_.where = node.token;
     value = build_.binary(node.text, old, operand, variable.type);
-    value = held_as(variable.type) == value.type ? build_.convert(value, variable.type) : build_.coerce(value, variable.type);
+    value = held_as(variable.type) == value.type ? build_.convert(value, variable.type)
+                                                 : build_.coerce(value, variable.type);
   }
   build_.where = node.token;
   variable.is_reassigned = true;
@@ -211,8 +223,9 @@ void Lowering::loop(const Node &node) {
 // The counter is a constant in each copy of the body.
 void Lowering::unrolled_loop(const Node &node) {
   const Node &step = node[2];
-  const bool is_simple = node[0].kind == Node::sequence && node[0].children.size() == 1 && node[0][0][1] && !node[0][0][0] && node[1] &&
-                         step.kind == Node::assignment && step[0].kind == Node::name && step[0].token.text == node[0][0].token.text;
+  const bool is_simple = node[0].kind == Node::sequence && node[0].children.size() == 1 && node[0][0][1] &&
+                         !node[0][0][0] && node[1] && step.kind == Node::assignment && step[0].kind == Node::name &&
+                         step[0].token.text == node[0][0].token.text;
   if (!is_simple) node.token.fail("an unrolled loop declares one counter, tests it and steps it");
   const auto known = [&](const Value &value) {
     if (!value.is_constant()) node.token.fail("the start, the end and the step of an unrolled loop must be constant");
@@ -226,7 +239,8 @@ void Lowering::unrolled_loop(const Node &node) {
       if (turns == max_unrolled) node.token.fail(concat("an unrolled loop may turn at most ", max_unrolled, " times"));
       labelled(jumps_.on_continue, [&] { statement(node[3]); });
       const Value operand = step[1] ? expression(step[1], counter.type) : constant(counter.type, 1);
-      count = known(build_.convert(step.text.empty() ? operand : build_.binary(step.text, count, operand), counter.type));
+      count =
+          known(build_.convert(step.text.empty() ? operand : build_.binary(step.text, count, operand), counter.type));
     }
   });
 }
@@ -234,7 +248,8 @@ void Lowering::unrolled_loop(const Node &node) {
 void Lowering::jump(const Node &node) {
   const Token &token = node.token;
   const int label = token.is("break") ? jumps_.on_break : token.is("continue") ? jumps_.on_continue : jumps_.on_return;
-  if (label == 0 && jumps_.on_continue != 0) token.fail(concat(token.text, " cannot leave a block; continue ends it for one item"));
+  if (label == 0 && jumps_.on_continue != 0)
+    token.fail(concat(token.text, " cannot leave a block; continue ends it for one item"));
   if (label == 0) token.fail(concat(token.text, " is outside any loop"));
   if (token.is("return") && (jumps_.result != nullptr) != static_cast<bool>(node[0]))
     token.fail(node[0] ? "there is nothing to return a value to" : "this must return a value");
@@ -243,7 +258,8 @@ void Lowering::jump(const Node &node) {
 }
 
 void Lowering::each_item(const Node &node) {
-  if (node[0].children.size() > 2 * kernel_.axes()) node[0].token.fail(concat("the kernel has only ", kernel_.axes(), " axes"));
+  if (node[0].children.size() > 2 * kernel_.axes())
+    node[0].token.fail(concat("the kernel has only ", kernel_.axes(), " axes"));
   std::vector<Value> bounds;
   for (const Node &bound : node[0].children) bounds.push_back(expression_as(bound, BERTH_I64));
   build_.where = node.token;

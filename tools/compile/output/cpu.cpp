@@ -26,7 +26,8 @@ std::string symbol_for(const Pack &pack, const std::string &stem, const Level &l
 
 // The linker keeps one copy of an inline function, and might keep an AVX-512 one for all. So everything in the object
 // but its entry points is made private to it.
-void compile(Pack &pack, const std::string &stem, const std::string &source, const Level &level, bool is_generated, Product &product) {
+void compile(Pack &pack, const std::string &stem, const std::string &source, const Level &level, bool is_generated,
+             Product &product) {
   Command command = pack.cxx();
   if (level.target.starts_with("x86-64")) command.insert(command.end(), {"-march=" + level.target, wide_vectors});
   if (level.target.empty()) command.emplace_back("-O2");
@@ -34,15 +35,19 @@ void compile(Pack &pack, const std::string &stem, const std::string &source, con
   command.insert(command.end(), {"-c", pack.tools.write(stem + ".cpp", source)});
   const std::string object = pack.tools.compile(command, stem + "-open.o");
   const auto is_initialiser = [](std::string_view name) { return name.starts_with("_GLOBAL__sub_I"); };
-  if (!level.target.empty() && level.target != cpu_targets[0] && std::ranges::any_of(Elf(object).functions(0), is_initialiser))
-    throw Error(BERTH_ERROR_INCOMPATIBLE, concat("the native C++ of ", product.images[0].kernel, " has a static initialiser, which would run ",
-                                                 level.target, " code on any processor that loads the pack"),
+  if (!level.target.empty() && level.target != cpu_targets[0] &&
+      std::ranges::any_of(Elf(object).functions(0), is_initialiser))
+    throw Error(BERTH_ERROR_INCOMPATIBLE,
+                concat("the native C++ of ", product.images[0].kernel, " has a static initialiser, which would run ",
+                       level.target, " code on any processor that loads the pack"),
                 "make such variables constexpr or local, and include <ostream> in place of <iostream>");
   product.object = pack.tools.file(stem + ".o");
   Command merge = split(pack.request.cxx);
-  merge.insert(merge.end(), {"-r", "-nostdlib", "-Wl,--force-group-allocation", pack.tools.file(stem + "-open.o"), "-o", product.object});
+  merge.insert(merge.end(), {"-r", "-nostdlib", "-Wl,--force-group-allocation", pack.tools.file(stem + "-open.o"), "-o",
+                             product.object});
   pack.tools.run(merge);
-  pack.tools.run({"objcopy", "--weaken", product.object, pack.tools.file(stem + "-weak.o")}); // GCC's unique symbols cannot be made local directly.
+  pack.tools.run({"objcopy", "--weaken", product.object,
+                  pack.tools.file(stem + "-weak.o")}); // GCC's unique symbols cannot be made local directly.
   Command hide{"objcopy", pack.tools.file(stem + "-weak.o"), product.object};
   for (const Image &image : product.images) hide.push_back("--keep-global-symbol=" + image.entry);
   pack.tools.run(hide);
@@ -70,15 +75,19 @@ std::string thunk(const Unit &unit, const Native &native, const std::string &sym
   for (const Parameter &parameter : unit.signature().parameters) {
     const std::string arg = concat("launch->args[", arguments.size(), "]"), type = c_type(parameter.type);
     arguments.push_back(parameter.is_array()
-                            ? concat("berth::Array<", parameter.is_written() ? "" : "const ", type, ">(", arg, ", ", c_string(parameter.name), ")")
+                            ? concat("berth::Array<", parameter.is_written() ? "" : "const ", type, ">(", arg, ", ",
+                                     c_string(parameter.name), ")")
                             : concat("berth::Exactly<", type, ">{berth::scalar<", type, ">(", arg, ")}"));
   }
   arguments.emplace_back("berth::Range{{begin[0], begin[1], begin[2]}, {end[0], end[1], end[2]}}");
-  if (!native.image.assertions.empty()) arguments.push_back(concat("berth::Status(launch->args[", unit.signature().parameters.size(), "])"));
+  if (!native.image.assertions.empty())
+    arguments.push_back(concat("berth::Status(launch->args[", unit.signature().parameters.size(), "])"));
   const Token &file = native.source.file;
-  return concat("#include <berth/kernel/native.hpp>\n#line ", file.line, " ", c_string(file.file->path.string()), "\nextern \"C\" berth_status ",
-                symbol, "(const berth_launch *launch, berth_error *error) { const int64_t *begin = launch->begin, *end = launch->end; ",
-                "return berth::guard_plugin(error, [&] { ::", native.image.entry, "(", join(arguments, ", "), "); }); }\n");
+  return concat(
+      "#include <berth/kernel/native.hpp>\n#line ", file.line, " ", c_string(file.file->path.string()),
+      "\nextern \"C\" berth_status ", symbol,
+      "(const berth_launch *launch, berth_error *error) { const int64_t *begin = launch->begin, *end = launch->end; ",
+      "return berth::guard_plugin(error, [&] { ::", native.image.entry, "(", join(arguments, ", "), "); }); }\n");
 }
 
 void compile_native(Pack &pack, const Unit &unit, const Native &native, const Level &level, Product &product) {
@@ -87,7 +96,8 @@ void compile_native(Pack &pack, const Unit &unit, const Native &native, const Le
   image.target = level.target;
   image.entry = symbol_for(pack, concat(image.kernel, "_native", &native - unit.natives.data()), level);
   const std::string path = std::filesystem::absolute(native.source.path), stem = image.entry;
-  if (path.find_first_of("\"\n") != std::string::npos) native.source.file.fail("C++ cannot include a file whose path has a quote or a line break");
+  if (path.find_first_of("\"\n") != std::string::npos)
+    native.source.file.fail("C++ cannot include a file whose path has a quote or a line break");
   const std::string source = concat("#include \"", path, "\"\n", thunk(unit, native, image.entry));
   product.images.push_back(std::move(image));
   compile(pack, stem, source, level, false, product);
@@ -106,9 +116,11 @@ void add_cpu_jobs(Pack &pack) {
       for (const Native &native : unit.natives) {
         if (native.source.path.extension() != ".cpp" || native.source.is_reference != level.target.empty()) continue;
         for (const std::string &target : native.targets)
-          if (!contains(cpu_targets, target)) native.source.file.fail(concat("the targets of C++ are ", join(cpu_targets, ", "), ", in quotes"));
+          if (!contains(cpu_targets, target))
+            native.source.file.fail(concat("the targets of C++ are ", join(cpu_targets, ", "), ", in quotes"));
         if (native.targets.empty() || contains(native.targets, level.target))
-          pack.add_job([&pack, &unit, &native, level](Product &product) { compile_native(pack, unit, native, level, product); });
+          pack.add_job(
+              [&pack, &unit, &native, level](Product &product) { compile_native(pack, unit, native, level, product); });
       }
     }
   }

@@ -10,24 +10,30 @@ namespace {
 // Before sm_60 there is no atomic addition of doubles.
 constexpr std::array usual_targets{"sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_110", "sm_120"};
 
-int number_of(std::string_view target) { return static_cast<int>(parse_number(split(target, "smaf_").at(0)).value_or(0)); }
+int number_of(std::string_view target) {
+  return static_cast<int>(parse_number(split(target, "smaf_").at(0)).value_or(0));
+}
 
 std::vector<std::string> choose_targets(const Pack &pack) {
   if (!pack.request.cuda_targets.empty()) return pack.request.cuda_targets;
   const std::vector<std::string> known = split(pack.tools.run({pack.request.nvcc, "--list-gpu-code"}), "\n");
   std::vector<std::string> targets;
-  std::ranges::copy_if(usual_targets, std::back_inserter(targets), [&](const char *target) { return contains(known, target); });
+  std::ranges::copy_if(usual_targets, std::back_inserter(targets),
+                       [&](const char *target) { return contains(known, target); });
   return targets;
 }
 
 using Add = std::function<void(const char *format, const std::string &target, std::string bytes)>;
 
 // Generated code is the same for every architecture, so its PTX is made once and only assembled for each.
-void compile(Pack &pack, const std::string &source, const std::string &stem, std::vector<std::string> targets, bool is_generated, const Add &add) {
+void compile(Pack &pack, const std::string &source, const std::string &stem, std::vector<std::string> targets,
+             bool is_generated, const Add &add) {
   for (const std::string &target : targets)
     if (!target.starts_with("sm_") || target.size() < 5 || number_of(target) == 0)
-      throw Error(BERTH_ERROR_ARGUMENT, concat("'", target, "' is not a CUDA target"), "write one such as sm_86 or sm_90a");
-  std::ranges::stable_sort(targets, {}, [](const std::string &target) { return std::pair(number_of(target), target.size()); });
+      throw Error(BERTH_ERROR_ARGUMENT, concat("'", target, "' is not a CUDA target"),
+                  "write one such as sm_86 or sm_90a");
+  std::ranges::stable_sort(targets, {},
+                           [](const std::string &target) { return std::pair(number_of(target), target.size()); });
   const auto nvcc = [&](const std::string &input, const char *kind, const std::string &target) {
     Command command{pack.request.nvcc, kind, "-arch=" + target, "--fmad=false", "-Wno-deprecated-gpu-targets", input};
     if (is_generated) command.emplace_back("-w");
@@ -48,28 +54,31 @@ void compile(Pack &pack, const std::string &source, const std::string &stem, std
 void compile_generated(Pack &pack, const Kernel &kernel, const std::vector<std::string> &targets, Product &product) {
   const GpuSource source = print_cuda(kernel, {});
   const std::string &stem = kernel.header.signature.name;
-  compile(pack, pack.tools.write(stem + ".cu", source.text), stem, targets, true, [&](const char *format, const std::string &target, std::string bytes) {
-    Image image = generated_image(kernel, format);
-    image.target = target;
-    image.entry = entry_name(kernel);
-    image.group = source.threads;
-    image.takes_base = true;
-    product.add(std::move(image), std::move(bytes));
-  });
+  compile(pack, pack.tools.write(stem + ".cu", source.text), stem, targets, true,
+          [&](const char *format, const std::string &target, std::string bytes) {
+            Image image = generated_image(kernel, format);
+            image.target = target;
+            image.entry = entry_name(kernel);
+            image.group = source.threads;
+            image.takes_base = true;
+            product.add(std::move(image), std::move(bytes));
+          });
 }
 
 } // namespace
 
 void add_cuda_jobs(Pack &pack) {
   if (!pack.wants("cubin") && !pack.wants("ptx")) return;
-  if (!is_installed(pack.request.nvcc)) return pack.drop({"cubin", "ptx"}, concat(pack.request.nvcc, " is not installed or not on the PATH"));
+  if (!is_installed(pack.request.nvcc))
+    return pack.drop({"cubin", "ptx"}, concat(pack.request.nvcc, " is not installed or not on the PATH"));
   const std::vector<std::string> targets = choose_targets(pack);
   for (const Unit &unit : pack.units) {
     for (const Native &native : unit.natives) {
       if (native.source.path.extension() != ".cu") continue;
       pack.add_job([&, targets](Product &product) {
         const std::string stem = concat(unit.signature().name, "-native", &native - unit.natives.data());
-        compile(pack, std::filesystem::absolute(native.source.path), stem, native.targets.empty() ? targets : native.targets, false,
+        compile(pack, std::filesystem::absolute(native.source.path), stem,
+                native.targets.empty() ? targets : native.targets, false,
                 [&](const char *format, const std::string &target, std::string bytes) {
                   Image image = native.image;
                   image.format = format;
@@ -79,7 +88,8 @@ void add_cuda_jobs(Pack &pack) {
                 });
       });
     }
-    if (unit.gpu) pack.add_job([&, targets](Product &product) { compile_generated(pack, *unit.gpu, targets, product); });
+    if (unit.gpu)
+      pack.add_job([&, targets](Product &product) { compile_generated(pack, *unit.gpu, targets, product); });
   }
 }
 

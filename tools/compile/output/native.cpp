@@ -20,7 +20,8 @@ std::vector<std::string> assertions_of(const Option &option, const Unit &unit) {
   std::vector<std::string> messages = words_of(option);
   for (std::string &message : messages) message = concat(option.name.place(), ": assertion failed: ", message);
   if (messages.empty() && unit.gpu) messages = unit.gpu->assertions;
-  if (messages.empty()) option.name.fail("the kernel has no assertions; name the image's own, as in asserts (\"the index is in range\")");
+  if (messages.empty())
+    option.name.fail("the kernel has no assertions; name the image's own, as in asserts (\"the index is in range\")");
   return messages;
 }
 
@@ -30,7 +31,8 @@ Native read_native(const Program &program, const NativeSource &source, const Uni
   const std::string extension = source.path.extension();
   const bool is_cpp = extension == ".cpp";
   if (!is_cpp && (source.is_reference || !contains(std::array{".cu", ".cl", ".comp"}, extension)))
-    source.file.fail(source.is_reference ? "a reference is a .cpp file" : "a native source is a .cu, .cl, .comp or .cpp file");
+    source.file.fail(source.is_reference ? "a reference is a .cpp file"
+                                         : "a native source is a .cu, .cl, .comp or .cpp file");
   Native native{source, {}};
   Image &image = native.image;
   image.kernel = unit.signature().name;
@@ -49,7 +51,9 @@ Native read_native(const Program &program, const NativeSource &source, const Uni
     else if (name.is("features")) image.features = words_of(option);
     else if (name.is("targets")) native.targets = words_of(option);
     else if (name.is("asserts")) image.assertions = assertions_of(option, unit);
-    else name.fail(concat("expected ", is_cpp ? "" : "group, ", "tile, index_bits, entry (name), features, targets or asserts"));
+    else
+      name.fail(
+          concat("expected ", is_cpp ? "" : "group, ", "tile, index_bits, entry (name), features, targets or asserts"));
     if (image.index_bits != 32 && image.index_bits != 64) name.fail("index_bits is 32 or 64");
   }
   return native;

@@ -1,5 +1,6 @@
 #include "output/pack.h"
 
+#include "os/file.h"
 #include "print/print.h"
 #include "signature/words.h"
 
@@ -15,17 +16,20 @@ constexpr int64_t max_shared_bytes = 48 << 10, max_group_bytes = 256 << 10;
 void lower_unit(const Program &program, const KernelSource &source, Unit &unit) {
   const Header &header = unit.header;
   constexpr std::array<Size3, 3> trial_tiles{{{256, 1, 1}, {64, 4, 1}, {32, 4, 2}}};
-  const Kernel sample = lower(program, source, header, header.gpu_tile.value_or(trial_tiles[header.signature.axes.size() - 1]));
+  const Kernel sample =
+      lower(program, source, header, header.gpu_tile.value_or(trial_tiles[header.signature.axes.size() - 1]));
   const Kernel &gpu = unit.gpu.emplace(lower(program, source, header, gpu_tile(sample)));
   const Kernel &cpu = unit.cpu.emplace(lower(program, source, header, cpu_tile(sample)));
   if (gpu.bytes_in(Variable::shared) > max_shared_bytes)
     source.name.fail(concat("with a tile of ", gpu.tile_items(), " items, this needs ", gpu.bytes_in(Variable::shared),
-                            " bytes of shared memory, and a GPU has ", max_shared_bytes, "; use less, or state a smaller tile"));
+                            " bytes of shared memory, and a GPU has ", max_shared_bytes,
+                            "; use less, or state a smaller tile"));
   for (const Kernel *kernel : {&gpu, &cpu}) {
-    const int64_t bytes = kernel->bytes_in(Variable::shared) + kernel->bytes_in(Variable::plain) + kernel->bytes_in(Variable::per_item) * kernel->tile_items();
+    const int64_t bytes = kernel->bytes_in(Variable::shared) + kernel->bytes_in(Variable::plain) +
+                          kernel->bytes_in(Variable::per_item) * kernel->tile_items();
     if (bytes > max_group_bytes)
-      source.name.fail(concat("with a tile of ", kernel->tile_items(), " items, a group's variables take ", bytes, " bytes, and the limit is ",
-                              max_group_bytes, "; use fewer, or state a smaller tile"));
+      source.name.fail(concat("with a tile of ", kernel->tile_items(), " items, a group's variables take ", bytes,
+                              " bytes, and the limit is ", max_group_bytes, "; use fewer, or state a smaller tile"));
   }
 }
 
@@ -36,25 +40,21 @@ std::string default_name(const fs::path &source) {
   return name;
 }
 
-std::string entry_source(const std::string &symbol, const std::string &manifest_path, const std::string &backend, const std::vector<std::string> &functions) {
-  const std::string assembly = concat(".pushsection " BERTH_MANIFEST_SECTION ", \"a\"\n.balign 8\n", symbol, "_manifest:\n.incbin ",
-                                      c_string(manifest_path), "\n.popsection");
-  std::string text = concat("#include <berth/plugin.h>\n__asm__(", c_string(assembly), ");\n#pragma GCC visibility push(hidden)\n",
-                            "extern \"C\" {\nextern const berth_manifest_header ", symbol, "_manifest;\n");
+std::string entry_source(const std::string &symbol, const std::string &manifest_path, const std::string &backend,
+                         const std::vector<std::string> &functions) {
+  const std::string assembly = concat(".pushsection " BERTH_MANIFEST_SECTION ", \"a\"\n.balign 8\n", symbol,
+                                      "_manifest:\n.incbin ", c_string(manifest_path), "\n.popsection");
+  std::string text =
+      concat("#include <berth/plugin.h>\n__asm__(", c_string(assembly), ");\n#pragma GCC visibility push(hidden)\n",
+             "extern \"C\" {\nextern const berth_manifest_header ", symbol, "_manifest;\n");
   if (!backend.empty()) text += concat("extern const berth_backend ", backend, ";\n");
-  for (const std::string &function : functions) text += concat("berth_status ", function, "(const berth_launch *, berth_error *);\n");
-  return concat(text, "}\n#pragma GCC visibility pop\nstatic const berth_function functions[] = {", join(functions, ", "),
-                functions.empty() ? "" : ", ", "nullptr};\nBERTH_PLUGIN_EXPORT const berth_plugin_entry ", symbol,
-                " = {sizeof(berth_plugin_entry), ", functions.size(), ", &", symbol, "_manifest, ",
-                backend.empty() ? "nullptr" : "&" + backend, ", functions};\n");
-}
-
-// A program may have the old file mapped, so it is replaced and never rewritten.
-void install(const fs::path &from, const fs::path &to) {
-  const fs::path beside = to.string() + ".part";
-  write_file(beside, read_file(from));
-  fs::permissions(beside, fs::status(from).permissions());
-  fs::rename(beside, to);
+  for (const std::string &function : functions)
+    text += concat("berth_status ", function, "(const berth_launch *, berth_error *);\n");
+  return concat(text, "}\n#pragma GCC visibility pop\nstatic const berth_function functions[] = {",
+                join(functions, ", "), functions.empty() ? "" : ", ",
+                "nullptr};\nBERTH_PLUGIN_EXPORT const berth_plugin_entry ", symbol, " = {sizeof(berth_plugin_entry), ",
+                functions.size(), ", &", symbol, "_manifest, ", backend.empty() ? "nullptr" : "&" + backend,
+                ", functions};\n");
 }
 
 } // namespace
@@ -81,11 +81,13 @@ Image generated_image(const Kernel &kernel, const char *format) {
 
 Pack::Pack(Request given) : request(std::move(given)), tools(request.keep), formats_(request.formats) {
   if (formats_.empty()) formats_.assign(all_formats.begin(), all_formats.end());
-  if (!request.backend.empty()) about(request.backend, [&] { manifest_ = Manifest::parse(read_file(request.backend)); });
+  if (!request.backend.empty())
+    about(request.backend, [&] { manifest_ = Manifest::parse(read_file(request.backend)); });
   else manifest_.name = request.name.empty() ? default_name(request.source) : request.name;
   about("the pack cannot be made", [&] { Manifest::read(manifest_.write()); });
   request.name = manifest_.name;
-  if (request.symbol.empty()) request.symbol = request.output.ends_with(".so") ? "berth_plugin" : "berth_pack_" + identifier(request.name);
+  if (request.symbol.empty())
+    request.symbol = request.output.ends_with(".so") ? "berth_plugin" : "berth_pack_" + identifier(request.name);
 
   program_.read(request.source);
   if (program_.kernels.empty()) throw Error(BERTH_ERROR_ARGUMENT, concat(request.source, ": error: it has no kernel"));
@@ -95,8 +97,11 @@ Pack::Pack(Request given) : request(std::move(given)), tools(request.keep), form
     manifest_.kernels.push_back(unit.signature());
   }
   for (const NativeSource &source : program_.natives) {
-    const auto unit = std::ranges::find(units, source.kernel.text, [](const Unit &each) { return each.signature().name; });
-    if (unit == units.end()) source.kernel.fail(concat("there is no kernel named ", source.kernel.text, "; declare it: kernel ", source.kernel.text, "(...) over (...);"));
+    const auto unit =
+        std::ranges::find(units, source.kernel.text, [](const Unit &each) { return each.signature().name; });
+    if (unit == units.end())
+      source.kernel.fail(concat("there is no kernel named ", source.kernel.text, "; declare it: kernel ",
+                                source.kernel.text, "(...) over (...);"));
     unit->natives.push_back(read_native(program_, source, *unit));
   }
 }
@@ -104,7 +109,8 @@ Pack::Pack(Request given) : request(std::move(given)), tools(request.keep), form
 bool Pack::wants(std::string_view format) const { return contains(formats_, format); }
 
 void Pack::drop(const std::vector<std::string> &formats, const std::string &cause) {
-  if (std::ranges::find_first_of(request.formats, formats) != request.formats.end()) throw Error(BERTH_ERROR_ABSENT, cause);
+  if (std::ranges::find_first_of(request.formats, formats) != request.formats.end())
+    throw Error(BERTH_ERROR_ABSENT, cause);
   std::fputs(concat("berth-compile: note: no ", join(formats, " or "), " images, since ", cause, "\n").c_str(), stderr);
   std::erase_if(formats_, [&](const std::string &format) { return contains(formats, format); });
 }
@@ -117,8 +123,8 @@ Command Pack::cxx() const {
   // The headers are in the same place beside the program in the build tree as in an install.
   const fs::path include = fs::canonical("/proc/self/exe").parent_path().parent_path() / "include";
   Command command = split(request.cxx);
-  command.insert(command.end(), {"-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off", "-fno-math-errno",
-                                 "-fno-trapping-math", "-I" + include.string()});
+  command.insert(command.end(), {"-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off",
+                                 "-fno-math-errno", "-fno-trapping-math", "-I" + include.string()});
   command.insert(command.end(), request.cxx_flags.begin(), request.cxx_flags.end());
   return command;
 }
@@ -130,7 +136,7 @@ void Pack::build() {
   add_opencl_jobs(*this);
   run_in_parallel(jobs_);
   link();
-  if (!request.header.empty()) write_file(request.header, wrapper_header(*this));
+  if (!request.header.empty()) os::replace_file(request.header, wrapper_header(*this), 0666);
   if (!request.depfile.empty()) write_depfile();
 }
 
@@ -147,19 +153,24 @@ void Pack::link() {
       manifest_.images.push_back(std::move(image));
     }
   }
-  if (manifest_.images.empty()) throw Error(BERTH_ERROR_ARGUMENT, "there is no image to pack", "give a kernel a body or a native source in one of the formats");
+  if (manifest_.images.empty())
+    throw Error(BERTH_ERROR_ARGUMENT, "there is no image to pack",
+                "give a kernel a body or a native source in one of the formats");
   const std::string backend = manifest_.backend ? "berth_backend_" + identifier(request.name) : "";
-  const std::string entry = entry_source(request.symbol, tools.write("manifest.bin", manifest_.write()), backend, functions);
+  const std::string entry =
+      entry_source(request.symbol, tools.write("manifest.bin", manifest_.write()), backend, functions);
   Command compile_entry = cxx();
   compile_entry.insert(compile_entry.end(), {"-c", tools.write("entry.cpp", entry)});
   tools.compile(compile_entry, "entry.o");
 
   command.insert(command.end(), {tools.file("entry.o"), "-o", tools.file("pack")});
   if (request.output.ends_with(".so"))
-    command.insert(command.end(), {"-shared", "-Xlinker", "--version-script=" + tools.write("exports", concat("{ global: ", request.symbol, "; local: *; };"))});
+    command.insert(command.end(), {"-shared", "-Xlinker",
+                                   "--version-script=" +
+                                       tools.write("exports", concat("{ global: ", request.symbol, "; local: *; };"))});
   else command.insert(command.end(), {"-r", "-nostdlib", "-fno-sanitize=all"});
   tools.run(command);
-  install(tools.file("pack"), request.output);
+  os::replace_file(request.output, read_file(tools.file("pack")), 0666);
 }
 
 void Pack::write_depfile() const {
@@ -174,7 +185,7 @@ void Pack::write_depfile() const {
   if (!request.backend.empty()) paths.insert(request.backend);
   std::string rule = escaped(request.output) + ":";
   for (const std::string &path : paths) rule += " \\\n  " + escaped(path);
-  write_file(request.depfile, rule + "\n");
+  os::replace_file(request.depfile, rule + "\n", 0666);
 }
 
 } // namespace berth::compile

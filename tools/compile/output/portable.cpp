@@ -40,7 +40,8 @@ void add_ladder(const Kernel &kernel, const char *format, Print print, const Com
   }
 }
 
-void add_natives(Pack &pack, const Unit &unit, const char *extension, const char *format, const std::function<std::string(const Native &)> &compile) {
+void add_natives(Pack &pack, const Unit &unit, const char *extension, const char *format,
+                 const std::function<std::string(const Native &)> &compile) {
   for (const Native &native : unit.natives) {
     if (native.source.path.extension() != extension) continue;
     pack.add_job([&unit, &native, format, compile](Product &product) {
@@ -68,7 +69,10 @@ void add_spirv(Pack &pack, const Kernel &kernel, Product &product) try {
   add_ladder(kernel, "spirv", print_glsl, compile, product);
 } catch (const Error &error) {
   if (error.code != BERTH_ERROR_ABSENT) throw;
-  std::fputs(concat("berth-compile: note: no spirv image of ", kernel.header.signature.name, ", since ", error.what(), "\n").c_str(), stderr);
+  std::fputs(
+      concat("berth-compile: note: no spirv image of ", kernel.header.signature.name, ", since ", error.what(), "\n")
+          .c_str(),
+      stderr);
 }
 
 } // namespace
@@ -91,10 +95,12 @@ void add_opencl_jobs(Pack &pack) {
 
 void add_vulkan_jobs(Pack &pack) {
   if (!pack.wants("spirv")) return;
-  if (!is_installed(pack.request.glslc)) return pack.drop({"spirv"}, concat(pack.request.glslc, " is not installed or not on the PATH"));
+  if (!is_installed(pack.request.glslc))
+    return pack.drop({"spirv"}, concat(pack.request.glslc, " is not installed or not on the PATH"));
   for (const Unit &unit : pack.units) {
     add_natives(pack, unit, ".comp", "spirv", [&pack, &unit](const Native &native) {
-      return glslc(pack, std::filesystem::absolute(native.source.path), concat(unit.signature().name, "-native", &native - unit.natives.data()),
+      return glslc(pack, std::filesystem::absolute(native.source.path),
+                   concat(unit.signature().name, "-native", &native - unit.natives.data()),
                    native.targets.empty() ? "vulkan1.1" : native.targets[0]);
     });
     if (unit.gpu) pack.add_job([&pack, &kernel = *unit.gpu](Product &product) { add_spirv(pack, kernel, product); });

@@ -13,7 +13,6 @@
 
 #include <array>
 #include <cstdio>
-#include <fstream>
 
 namespace berth::compile {
 namespace fs = std::filesystem;
@@ -39,16 +38,10 @@ std::string read_file(const fs::path &path) {
   return bytes;
 }
 
-void write_file(const fs::path &path, std::string_view bytes) {
-  std::ofstream file(path, std::ios::binary);
-  file << bytes;
-  file.close();
-  if (!file) throw Error(BERTH_ERROR_ARGUMENT, concat(path.string(), " cannot be written: ", os::describe_errno(errno)));
-}
-
 bool is_installed(const std::string &program) {
   const auto has_it = [&](const fs::path &folder) { return access((folder / program).c_str(), X_OK) == 0; };
-  return contains(program, '/') ? has_it("") : std::ranges::any_of(split(os::environment("PATH").value_or(""), ":"), has_it);
+  return contains(program, '/') ? has_it("")
+                                : std::ranges::any_of(split(os::environment("PATH").value_or(""), ":"), has_it);
 }
 
 void run_in_parallel(const std::vector<std::function<void()>> &jobs) {
@@ -74,7 +67,8 @@ void run_in_parallel(const std::vector<std::function<void()>> &jobs) {
 
 Toolchain::Toolchain(const fs::path &kept) : folder_(kept), is_temporary_(kept.empty()) {
   std::string name = fs::temp_directory_path() / "berth-XXXXXX";
-  if (is_temporary_ && mkdtemp(name.data()) == nullptr) throw Error(BERTH_ERROR_ARGUMENT, concat(name, ": ", os::describe_errno(errno)));
+  if (is_temporary_ && mkdtemp(name.data()) == nullptr)
+    throw Error(BERTH_ERROR_ARGUMENT, concat(name, ": ", os::describe_errno(errno)));
   folder_ = fs::absolute(is_temporary_ ? fs::path(name) : kept);
   fs::create_directories(folder_);
 }
@@ -85,14 +79,15 @@ Toolchain::~Toolchain() {
 }
 
 std::string Toolchain::write(const std::string &name, std::string_view bytes) const {
-  write_file(file(name), bytes);
+  os::replace_file(file(name), bytes, 0666);
   return file(name);
 }
 
 std::string Toolchain::run(const Command &command) const {
   const std::string log = file(concat("output-", gettid(), ".txt"));
   std::vector<char *> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(), [](const std::string &word) { return const_cast<char *>(word.c_str()); });
+  std::ranges::transform(command, arguments.begin(),
+                         [](const std::string &word) { return const_cast<char *>(word.c_str()); });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
@@ -105,7 +100,8 @@ std::string Toolchain::run(const Command &command) const {
   waitpid(child, &status, 0);
   std::string output = read_file(log);
   fs::remove(log);
-  if (status != 0) throw Error(BERTH_ERROR_INCOMPATIBLE, concat(fs::path(command[0]).filename().string(), " failed:\n", output));
+  if (status != 0)
+    throw Error(BERTH_ERROR_INCOMPATIBLE, concat(fs::path(command[0]).filename().string(), " failed:\n", output));
   return output;
 }
 

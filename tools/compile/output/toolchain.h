@@ -13,7 +13,6 @@ namespace berth::compile {
 using Command = std::vector<std::string>;
 
 std::string read_file(const std::filesystem::path &path);
-void write_file(const std::filesystem::path &path, std::string_view bytes);
 // Whether the shell would find the program.
 bool is_installed(const std::string &program);
 

@@ -14,14 +14,15 @@ bool is_half(const Variable &memory) { return memory.space == Variable::global &
 } // namespace
 
 std::string cpu_preamble(bool is_reference) {
-  return concat("#include <berth/kernel/", is_reference ? "checked" : "generated", ".hpp>\n",
-                "using i32 = int32_t;\nusing u32 = uint32_t;\nusing i64 = int64_t;\nusing u64 = uint64_t;\n",
-                "using f32 = float;\nusing f64 = double;\n",
-                // Without the instruction, the C library's fma is very slow.
-                "#if defined(__FMA__) || defined(__aarch64__)\n",
-                "static inline f32 multiply_add(f32 a, f32 b, f32 c) { return __builtin_fmaf(a, b, c); }\n",
-                "static inline f64 multiply_add(f64 a, f64 b, f64 c) { return __builtin_fma(a, b, c); }\n",
-                "#else\ntemplate <class T> static inline T multiply_add(T a, T b, T c) { return a * b + c; }\n#endif\n");
+  return concat(
+      "#include <berth/kernel/", is_reference ? "checked" : "generated", ".hpp>\n",
+      "using i32 = int32_t;\nusing u32 = uint32_t;\nusing i64 = int64_t;\nusing u64 = uint64_t;\n",
+      "using f32 = float;\nusing f64 = double;\n",
+      // Without the instruction, the C library's fma is very slow.
+      "#if defined(__FMA__) || defined(__aarch64__)\n",
+      "static inline f32 multiply_add(f32 a, f32 b, f32 c) { return __builtin_fmaf(a, b, c); }\n",
+      "static inline f64 multiply_add(f64 a, f64 b, f64 c) { return __builtin_fma(a, b, c); }\n",
+      "#else\ntemplate <class T> static inline T multiply_add(T a, T b, T c) { return a * b + c; }\n#endif\n");
 }
 
 std::vector<uint32_t> accumulated_arrays(const Kernel &kernel) {
@@ -42,7 +43,8 @@ Printer::Text CpuPrinter::print_kernel(const Text &entry) {
       arguments.push_back(concat("(", pointer, ")", arg, ".value.host"));
     } else {
       parameters.push_back(concat("const ", type(parameter.type), " ", parameter.name));
-      arguments.push_back(concat(parameter.type == BERTH_F16 ? "berth::from_half" : "", "(berth::scalar<", stored, ">(", arg, "))"));
+      arguments.push_back(
+          concat(parameter.type == BERTH_F16 ? "berth::from_half" : "", "(berth::scalar<", stored, ">(", arg, "))"));
     }
   }
   // Once inlined, GCC 12 no longer trusts __restrict in every loop.
@@ -51,8 +53,10 @@ Printer::Text CpuPrinter::print_kernel(const Text &entry) {
     for_groups(kernel_.axes());
     end_call();
   });
-  braces(concat("extern \"C\" berth_status ", entry, "(const berth_launch *launch, berth_error *error)"),
-         [&] { line(entry_body(concat(entry, "_items(", join(arguments, ", "), ")", has_streams_ ? "; berth::end_streams()" : ""))); });
+  braces(concat("extern \"C\" berth_status ", entry, "(const berth_launch *launch, berth_error *error)"), [&] {
+    line(
+        entry_body(concat(entry, "_items(", join(arguments, ", "), ")", has_streams_ ? "; berth::end_streams()" : "")));
+  });
   return text_;
 }
 
@@ -61,11 +65,13 @@ void CpuPrinter::for_groups(size_t axes) {
   const size_t axis = axes - 1;
   const char *const a = axis_names[axis];
   const uint32_t tile = kernel_.tile[axis];
-  braces(concat("for (i64 start_", a, " = launch->begin[", axis, "], end_", a, " = launch->end[", axis, "]; start_", a, " < end_", a,
-                "; start_", a, " += ", tile, ")"), [&] {
-    line("const i32 count_", a, " = end_", a, " - start_", a, " < ", tile, " ? (i32)(end_", a, " - start_", a, ") : ", tile, ";");
-    for_groups(axis);
-  });
+  braces(concat("for (i64 start_", a, " = launch->begin[", axis, "], end_", a, " = launch->end[", axis, "]; start_", a,
+                " < end_", a, "; start_", a, " += ", tile, ")"),
+         [&] {
+           line("const i32 count_", a, " = end_", a, " - start_", a, " < ", tile, " ? (i32)(end_", a, " - start_", a,
+                ") : ", tile, ";");
+           for_groups(axis);
+         });
 }
 
 // Calls `row` inside loops over every axis but x.
@@ -150,9 +156,11 @@ void CpuPrinter::items(const Statement &statement) {
     // The part of the row that is within the bounds is a loop of its own, with no test in it.
     Text row_is_inside = "true";
     for (size_t axis = 1; 2 * axis < statement.operands.size(); ++axis)
-      row_is_inside += concat(" && item_", axis_names[axis], " >= ", operand(statement, 2 * axis), " && item_", axis_names[axis], " < ", operand(statement, 2 * axis + 1));
+      row_is_inside += concat(" && item_", axis_names[axis], " >= ", operand(statement, 2 * axis), " && item_",
+                              axis_names[axis], " < ", operand(statement, 2 * axis + 1));
     line("const i32 low = berth::clamp_offset(", operand(statement, 0), ", start_x, 0, count_x);");
-    line("const i32 high = ", row_is_inside, " ? berth::clamp_offset(", operand(statement, 1), ", start_x, low, count_x) : low;");
+    line("const i32 high = ", row_is_inside, " ? berth::clamp_offset(", operand(statement, 1),
+         ", start_x, low, count_x) : low;");
     run_of_items(statement.body, "low", "high");
     braces("for (i64 column = low == 0 ? high : 0; column < count_x; column = column + 1 == low ? high : column + 1)",
            [&] { item(statement.otherwise); });
@@ -180,7 +188,8 @@ void CpuPrinter::reduce(const Statement &statement) {
         });
       });
       for (int half = lanes / 2; half > 0; half /= 2)
-        line("for (i32 lane = 0; lane < ", half, "; ++lane) partial[lane] = ", combine(op, of, "partial[lane]", concat("partial[lane + ", half, "]")), ";");
+        line("for (i32 lane = 0; lane < ", half,
+             "; ++lane) partial[lane] = ", combine(op, of, "partial[lane]", concat("partial[lane + ", half, "]")), ";");
       line(result, " = ", combine(op, of, result, "partial[0]"), ";");
     });
     braces("for (i64 column = whole; column < count_x; ++column)", [&] { add_item(result); });
@@ -192,15 +201,17 @@ void CpuPrinter::group_statement(const Statement &statement) {
   switch (statement.kind) {
   case Statement::declare:
     return line("alignas(64) ", type(target->type), " ", target->name, "[",
-                std::max<int64_t>(target->length, 1) * (target->space == Variable::per_item ? kernel_.tile_items() : 1), "]",
-                statement.op == "unset" ? ";" : " = {};");
+                std::max<int64_t>(target->length, 1) * (target->space == Variable::per_item ? kernel_.tile_items() : 1),
+                "]", statement.op == "unset" ? ";" : " = {};");
   case Statement::items: items(statement); break;
   case Statement::reduce: reduce(statement); break;
   case Statement::each:
-    braces(concat("for (i32 ", target->name, " = 0; ", target->name, " < ", operand(statement, 0), "; ++", target->name, ")"), [&] {
-      start_turn();
-      print(statement.body);
-    });
+    braces(concat("for (i32 ", target->name, " = 0; ", target->name, " < ", operand(statement, 0), "; ++", target->name,
+                  ")"),
+           [&] {
+             start_turn();
+             print(statement.body);
+           });
     break;
   case Statement::scan:
     return braces("", [&] {
@@ -212,13 +223,16 @@ void CpuPrinter::group_statement(const Statement &statement) {
       });
     });
   default:
-    return line("for (i32 slot = 0, mask = ", kernel_.header.subgroup - 1, "; slot < count_x; ++slot) ", target->name, "[slot] = ",
-                statement.operands[0].variable->name, "[(slot & ~mask) | ((i32)", operand(statement, 1), " & mask)];");
+    return line("for (i32 slot = 0, mask = ", kernel_.header.subgroup - 1, "; slot < count_x; ++slot) ", target->name,
+                "[slot] = ", statement.operands[0].variable->name, "[(slot & ~mask) | ((i32)", operand(statement, 1),
+                " & mask)];");
   }
   end_block();
 }
 
-Printer::Text CpuPrinter::bitcast(Type to, Type /*from*/, const Text &operand) const { return concat("berth::bit_cast<", type(to), ">(", operand, ")"); }
+Printer::Text CpuPrinter::bitcast(Type to, Type /*from*/, const Text &operand) const {
+  return concat("berth::bit_cast<", type(to), ">(", operand, ")");
+}
 
 Printer::Text CpuPrinter::function(const Text &name, Type of, const Text &arguments) const {
   if (name == "round_f16") return concat("berth::from_half(berth::to_half(", arguments, "))");
@@ -233,17 +247,22 @@ Printer::Text CpuPrinter::load(const Statement &statement) {
 }
 
 void CpuPrinter::store(const Statement &statement) {
-  line(&statement == streamed_ ? "filling[lane]" : access(statement), " = ", is_half(*statement.memory) ? "berth::to_half" : "", "(", operand(statement, 1), ");");
+  line(&statement == streamed_ ? "filling[lane]" : access(statement), " = ",
+       is_half(*statement.memory) ? "berth::to_half" : "", "(", operand(statement, 1), ");");
 }
 
 void CpuPrinter::atomic(const Statement &statement) {
   const Type of = statement.memory->type;
   const Text &op = statement.op, &result = statement.target->name, given = operand(statement, 1);
-  const Text next = op == "compare_exchange" ? concat("old == ", given, " ? ", operand(statement, 2), " : old") : combine(op, of, "old", given);
+  const Text next = op == "compare_exchange" ? concat("old == ", given, " ? ", operand(statement, 2), " : old")
+                                             : combine(op, of, "old", given);
   line(type(of), " ", result, ";");
-  if (!is_contended(*statement.memory)) line("{ ", type(of), " &place = ", access(statement), ", old = place; ", result, " = old; place = ", next, "; }");
-  else if (is_integer(of) && op == "add") line(result, " = __atomic_fetch_add(&", access(statement), ", ", given, ", __ATOMIC_RELAXED);");
-  else line(result, " = berth::atomic_update(&", access(statement), ", [&](", type(of), " old) { return ", next, "; });");
+  if (!is_contended(*statement.memory))
+    line("{ ", type(of), " &place = ", access(statement), ", old = place; ", result, " = old; place = ", next, "; }");
+  else if (is_integer(of) && op == "add")
+    line(result, " = __atomic_fetch_add(&", access(statement), ", ", given, ", __ATOMIC_RELAXED);");
+  else
+    line(result, " = berth::atomic_update(&", access(statement), ", [&](", type(of), " old) { return ", next, "; });");
 }
 
 void CpuPrinter::fail(const Statement &statement) {

@@ -23,7 +23,9 @@ protected:
   virtual Text access(const Statement &statement) const { return element(statement); }
   virtual bool may_stream() const { return true; }
   // Whether other threads may be changing it.
-  virtual bool is_contended(const Variable &memory) const { return memory.space == Variable::global && !memory.is_only_added_to; }
+  virtual bool is_contended(const Variable &memory) const {
+    return memory.space == Variable::global && !memory.is_only_added_to;
+  }
 
   void group_statement(const Statement &statement) override;
 

@@ -34,13 +34,16 @@ private:
   Text preamble() override {
     line(type_definitions(), helpers);
     const Text parameters = parameter_list([](const Variable &parameter, berth_role role) {
-      return concat(role == BERTH_IN ? "const " : "", stored_type(parameter.type), role != BERTH_SCALAR ? " *__restrict__" : "");
+      return concat(role == BERTH_IN ? "const " : "", stored_type(parameter.type),
+                    role != BERTH_SCALAR ? " *__restrict__" : "");
     });
-    return concat("extern \"C\" __global__ void __launch_bounds__(", thread_count(), ") ", entry_name(kernel_), "(", parameters, ")");
+    return concat("extern \"C\" __global__ void __launch_bounds__(", thread_count(), ") ", entry_name(kernel_), "(",
+                  parameters, ")");
   }
 
   void prologue() override {
-    for (const Variable &memory : shared_) line("__shared__ ", type(memory.type), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
+    for (const Variable &memory : shared_)
+      line("__shared__ ", type(memory.type), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
     unpack_parameters();
   }
 
@@ -49,7 +52,8 @@ private:
   Text barrier() const override { return "__syncthreads();"; }
 
   Text bitcast(Type to, Type from, const Text &operand) const override {
-    if (to == BERTH_F32 || to == BERTH_F64) return concat(to == BERTH_F32 ? "__int_as_float(" : "__longlong_as_double(", operand, ")");
+    if (to == BERTH_F32 || to == BERTH_F64)
+      return concat(to == BERTH_F32 ? "__int_as_float(" : "__longlong_as_double(", operand, ")");
     return cast(to, concat(from == BERTH_F32 ? "__float_as_int(" : "__double_as_longlong(", operand, ")"));
   }
 
@@ -65,14 +69,21 @@ private:
   bool passes_once(const Statement &access) const {
     const Signature &signature = kernel_.header.signature;
     const auto parameter = [&](const Variable *memory) {
-      return memory != nullptr && memory->space == Variable::global ? &signature.parameters[kernel_.position_of(*memory)] : nullptr;
+      return memory != nullptr && memory->space == Variable::global
+                 ? &signature.parameters[kernel_.position_of(*memory)]
+                 : nullptr;
     };
-    const auto is_lookup = [&](const Statement &s) { return s.kind == Statement::load && parameter(s.memory) != nullptr && !parameter(s.memory)->sliced; };
+    const auto is_lookup = [&](const Statement &s) {
+      return s.kind == Statement::load && parameter(s.memory) != nullptr && !parameter(s.memory)->sliced;
+    };
     const Parameter *const array = parameter(access.memory);
     return array != nullptr && array->sliced && array->role != BERTH_INOUT && berth_type_size(array->type) == 4 &&
            array->extent.steps == signature.axes.back().steps &&
-           !any_statement(kernel_.body, [&](const Statement &other) { return other.memory == access.memory && &other != &access; }) &&
-           any_statement(kernel_.body, [&](const Statement &block) { return block.kind == Statement::items && any_statement(block.body, is_lookup); });
+           !any_statement(kernel_.body,
+                          [&](const Statement &other) { return other.memory == access.memory && &other != &access; }) &&
+           any_statement(kernel_.body, [&](const Statement &block) {
+             return block.kind == Statement::items && any_statement(block.body, is_lookup);
+           });
   }
 
   Text load(const Statement &statement) override {
@@ -88,10 +99,14 @@ private:
 
   Text native_atomic(const Text &op, const Variable &memory, const Text &place, const Text &operands) const override {
     if (is_float(memory.type) && op != "add") return {};
-    const Text name = op == "exchange" ? "Exch" : op == "compare_exchange" ? "CAS" : concat(static_cast<char>(op[0] - 'a' + 'A'), op.substr(1));
+    const Text name = op == "exchange"           ? "Exch"
+                      : op == "compare_exchange" ? "CAS"
+                                                 : concat(static_cast<char>(op[0] - 'a' + 'A'), op.substr(1));
     // The 64-bit integer overloads are for `long long`, and most of them for the unsigned one only.
     const bool is_ordered = is_signed(memory.type) && (op == "min" || op == "max");
-    const Text as = is_float(memory.type) || berth_type_size(memory.type) == 4 ? type(memory.type) : is_ordered ? "long long" : "unsigned long long";
+    const Text as = is_float(memory.type) || berth_type_size(memory.type) == 4 ? type(memory.type)
+                    : is_ordered                                               ? "long long"
+                                                                               : "unsigned long long";
     return cast(memory.type, concat("atomic", name, "((", as, " *)&", place, ", ", operands, ")"));
   }
 
@@ -107,6 +122,8 @@ private:
 
 } // namespace
 
-GpuSource print_cuda(const Kernel &kernel, const GpuOptions &options) { return CudaPrinter(kernel, options).print_kernel(); }
+GpuSource print_cuda(const Kernel &kernel, const GpuOptions &options) {
+  return CudaPrinter(kernel, options).print_kernel();
+}
 
 } // namespace berth::compile

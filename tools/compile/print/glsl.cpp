@@ -43,12 +43,16 @@ public:
 private:
   // A float that is swapped by its bits must be declared as an integer.
   bool is_stored_as_bits(const Variable &memory) const {
-    return is_float(memory.type) && std::ranges::any_of(memory.atomics, [&](const Text &op) { return op != "add" || !options_.float_atomics; });
+    return is_float(memory.type) &&
+           std::ranges::any_of(memory.atomics, [&](const Text &op) { return op != "add" || !options_.float_atomics; });
   }
-  static bool is_narrow(const Variable &memory) { return memory.space == Variable::global && berth_type_size(memory.type) < 4; }
+  static bool is_narrow(const Variable &memory) {
+    return memory.space == Variable::global && berth_type_size(memory.type) < 4;
+  }
 
   Text stored_type(const Variable &memory) const {
-    if (is_narrow(memory)) return options_.narrow_storage ? concat("uint", 8 * berth_type_size(memory.type), "_t") : "u32";
+    if (is_narrow(memory))
+      return options_.narrow_storage ? concat("uint", 8 * berth_type_size(memory.type), "_t") : "u32";
     return type(is_stored_as_bits(memory) ? bits_type(memory.type) : memory.type);
   }
 
@@ -61,14 +65,16 @@ private:
     Text scalars;
     size_t binding = 0;
     const auto bind = [&](const Variable &array, bool is_read_only) {
-      line("layout(set = 0, binding = ", binding, ", std430) restrict ", is_read_only ? "readonly " : "", "buffer Buffer", binding, " { ",
-           stored_type(array), " ", array.name, "[]; };");
+      line("layout(set = 0, binding = ", binding, ", std430) restrict ", is_read_only ? "readonly " : "",
+           "buffer Buffer", binding, " { ", stored_type(array), " ", array.name, "[]; };");
       ++binding;
     };
     for (size_t i = 0; i < kernel_.parameters.size(); ++i) {
       const Variable &parameter = *kernel_.parameters[i];
       if (parameter.space == Variable::global) bind(parameter, kernel_.header.signature.parameters[i].role == BERTH_IN);
-      else scalars += concat(held_as(parameter.type) == parameter.type ? type(parameter.type) : "u32", " given_", parameter.name, "; ");
+      else
+        scalars += concat(held_as(parameter.type) == parameter.type ? type(parameter.type) : "u32", " given_",
+                          parameter.name, "; ");
     }
     if (!kernel_.assertions.empty()) bind(status_, false);
     for (size_t axis = 0; axis < kernel_.axes(); ++axis) scalars += concat("i64 base_", axis_names[axis], "; ");
@@ -78,32 +84,38 @@ private:
   Text preamble() override {
     line("#version 450");
     // Only those that the code uses become requirements of the SPIR-V.
-    for (const char *extension : {"EXT_shader_explicit_arithmetic_types_int64", "EXT_shader_atomic_int64", "EXT_shader_atomic_float",
-                                  "EXT_shader_16bit_storage", "EXT_shader_8bit_storage", "EXT_control_flow_attributes", "KHR_shader_subgroup_shuffle"})
+    for (const char *extension : {"EXT_shader_explicit_arithmetic_types_int64", "EXT_shader_atomic_int64",
+                                  "EXT_shader_atomic_float", "EXT_shader_16bit_storage", "EXT_shader_8bit_storage",
+                                  "EXT_control_flow_attributes", "KHR_shader_subgroup_shuffle"})
       line("#extension GL_", extension, " : enable");
     line(types, "\n", helpers);
-    line("layout(local_size_x = ", threads_[0], ", local_size_y = ", threads_[1], ", local_size_z = ", threads_[2], ") in;");
+    line("layout(local_size_x = ", threads_[0], ", local_size_y = ", threads_[1], ", local_size_z = ", threads_[2],
+         ") in;");
     declare_interface();
-    for (const Variable &memory : shared_) line("shared ", stored_type(memory), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
+    for (const Variable &memory : shared_)
+      line("shared ", stored_type(memory), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
     if (shuffles_natively()) features_.push_back(concat("SubgroupSize", kernel_.header.subgroup));
     return "void main()";
   }
 
   void prologue() override {
     for (const Variable *scalar : kernel_.parameters)
-      if (scalar->space == Variable::plain) line(type(scalar->type), " ", scalar->name, " = ", widen(scalar->type, "given_" + scalar->name), ";");
+      if (scalar->space == Variable::plain)
+        line(type(scalar->type), " ", scalar->name, " = ", widen(scalar->type, "given_" + scalar->name), ";");
   }
 
   // The value of a narrow type from its bits in a u32.
   static Text widen(Type of, const Text &bits) {
     if (held_as(of) == of) return bits;
     if (of == BERTH_F16) return concat("from_half(", bits, ")");
-    return is_signed(of) ? concat("bitfieldExtract(i32(", bits, "), 0, ", 8 * berth_type_size(of), ")") : concat("i32(", bits, ")");
+    return is_signed(of) ? concat("bitfieldExtract(i32(", bits, "), 0, ", 8 * berth_type_size(of), ")")
+                         : concat("i32(", bits, ")");
   }
 
   // Nothing promises that neighbouring threads share a subgroup, so a kernel that shuffles numbers them by it.
   Text thread_index(size_t axis) const override {
-    if (shuffles_natively()) return concat("(gl_SubgroupID * ", kernel_.header.subgroup, "u + gl_SubgroupInvocationID)");
+    if (shuffles_natively())
+      return concat("(gl_SubgroupID * ", kernel_.header.subgroup, "u + gl_SubgroupInvocationID)");
     return concat("gl_LocalInvocationID.", axis_names[axis]);
   }
   Text group_index(size_t axis) const override { return concat("gl_WorkGroupID.", axis_names[axis]); }
@@ -111,7 +123,9 @@ private:
   Text unrolled() const override { return "[[unroll]]"; }
   Text cast(Type to, const Text &operand) const override { return concat(type(to), "(", operand, ")"); }
   Text declared(Type of) const override { return concat(is_float(of) ? "precise " : "", type(of)); }
-  Text stored_zero(const Variable &memory) const override { return zero(is_stored_as_bits(memory) ? bits_type(memory.type) : memory.type); }
+  Text stored_zero(const Variable &memory) const override {
+    return zero(is_stored_as_bits(memory) ? bits_type(memory.type) : memory.type);
+  }
 
   Text literal(const Value &value) const override {
     Text text = Printer::literal(value);
@@ -120,12 +134,14 @@ private:
   }
 
   Text bitcast(Type to, Type from, const Text &operand) const override {
-    if (is_float(to)) return concat(to == BERTH_F32 ? "uintBitsToFloat(" : "uint64BitsToDouble(", cast(bits_type(to), operand), ")");
+    if (is_float(to))
+      return concat(to == BERTH_F32 ? "uintBitsToFloat(" : "uint64BitsToDouble(", cast(bits_type(to), operand), ")");
     return cast(to, concat(from == BERTH_F32 ? "floatBitsToUint(" : "doubleBitsToUint64(", operand, ")"));
   }
 
   Text function(const Text &name, Type of, const Text &arguments) const override {
-    if (of == BERTH_F64 && !contains(std::array{"sqrt", "rsqrt", "fabs", "floor", "ceil", "trunc", "rint", "fma", "isnan", "isinf"}, name))
+    if (of == BERTH_F64 &&
+        !contains(std::array{"sqrt", "rsqrt", "fabs", "floor", "ceil", "trunc", "rint", "fma", "isnan", "isinf"}, name))
       throw Error(BERTH_ERROR_ABSENT, concat("Vulkan has no ", name, " in f64"));
     const auto *const found = std::ranges::find(renamed, name, &std::pair<std::string_view, const char *>::first);
     return concat(found != std::end(renamed) ? found->second : name, "(", arguments, ")");
@@ -137,7 +153,8 @@ private:
   // Without narrow storage: the word that holds an element, and the element's first bit in it.
   std::pair<Text, Text> packed(const Statement &statement) const {
     const uint32_t size = berth_type_size(statement.memory->type);
-    return {element(statement, concat(index(statement), " / ", 4 / size, "u")), concat("(", index(statement), " % ", 4 / size, "u * ", 8 * size, "u)")};
+    return {element(statement, concat(index(statement), " / ", 4 / size, "u")),
+            concat("(", index(statement), " % ", 4 / size, "u * ", 8 * size, "u)")};
   }
   static Text mask(Type of) { return berth_type_size(of) == 1 ? "0xFFu" : "0xFFFFu"; }
 
@@ -146,14 +163,18 @@ private:
     if (is_stored_as_bits(memory)) return bitcast(memory.type, bits_type(memory.type), place(statement));
     if (!is_narrow(memory)) return place(statement);
     const auto [word, shift] = packed(statement);
-    return widen(memory.type, options_.narrow_storage ? cast(BERTH_U32, place(statement)) : concat(word, " >> ", shift, " & ", mask(memory.type)));
+    return widen(memory.type, options_.narrow_storage ? cast(BERTH_U32, place(statement))
+                                                      : concat(word, " >> ", shift, " & ", mask(memory.type)));
   }
 
   void store(const Statement &statement) override {
     const Variable &memory = *statement.memory;
     const Text given = operand(statement, 1);
-    if (!is_narrow(memory)) return line(place(statement), " = ", is_stored_as_bits(memory) ? bitcast(bits_type(memory.type), memory.type, given) : given, ";");
-    const Text bits = memory.type == BERTH_F16 ? concat("to_half(", given, ")") : concat("(u32(", given, ") & ", mask(memory.type), ")");
+    if (!is_narrow(memory))
+      return line(place(statement), " = ",
+                  is_stored_as_bits(memory) ? bitcast(bits_type(memory.type), memory.type, given) : given, ";");
+    const Text bits = memory.type == BERTH_F16 ? concat("to_half(", given, ")")
+                                               : concat("(u32(", given, ") & ", mask(memory.type), ")");
     if (options_.narrow_storage) return line(place(statement), " = ", stored_type(memory), "(", bits, ");");
     // Other threads write the rest of the word.
     const auto [word, shift] = packed(statement);
@@ -163,20 +184,26 @@ private:
 
   Text native_atomic(const Text &op, const Variable &memory, const Text &place, const Text &operands) const override {
     if (is_stored_as_bits(memory)) return {};
-    return concat("atomic", op == "compare_exchange" ? "CompSwap" : concat(static_cast<char>(op[0] - 'a' + 'A'), op.substr(1)), "(", place, ", ", operands, ")");
+    return concat("atomic",
+                  op == "compare_exchange" ? "CompSwap" : concat(static_cast<char>(op[0] - 'a' + 'A'), op.substr(1)),
+                  "(", place, ", ", operands, ")");
   }
 
-  Text swap_bits(const Variable & /*memory*/, const Text &place, const Text &expected, const Text &desired) const override {
+  Text swap_bits(const Variable & /*memory*/, const Text &place, const Text &expected,
+                 const Text &desired) const override {
     return concat("atomicCompSwap(", place, ", ", expected, ", ", desired, ")");
   }
 
   Text native_shuffle(Type of, const Text &value, const Text &lane) const override {
-    return shuffles_natively() && berth_type_size(of) == 4 ? concat("subgroupShuffle(", value, ", u32(", lane, "))") : "";
+    return shuffles_natively() && berth_type_size(of) == 4 ? concat("subgroupShuffle(", value, ", u32(", lane, "))")
+                                                           : "";
   }
 };
 
 } // namespace
 
-GpuSource print_glsl(const Kernel &kernel, const GpuOptions &options) { return GlslPrinter(kernel, options).print_kernel(); }
+GpuSource print_glsl(const Kernel &kernel, const GpuOptions &options) {
+  return GlslPrinter(kernel, options).print_kernel();
+}
 
 } // namespace berth::compile

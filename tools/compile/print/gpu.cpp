@@ -19,10 +19,12 @@ GpuPrinter::GpuPrinter(const Kernel &kernel, const GpuOptions &options)
     : Printer(kernel), options_(options), threads_(gpu_threads(kernel, options.max_threads)),
       slots_(kernel.tile_items() / thread_count()), has_shared_(kernel.bytes_in(Variable::shared) != 0) {
   walk(kernel.body, [&](const Statement &statement) {
-    if (statement.kind == Statement::declare && statement.target->space == Variable::shared) shared_.push_back(*statement.target);
+    if (statement.kind == Statement::declare && statement.target->space == Variable::shared)
+      shared_.push_back(*statement.target);
     if (statement.kind < Statement::reduce) return;
     const Type of = held_as(statement.target->type);
-    if (std::ranges::count(shared_, scratch(of), &Variable::name) == 0) shared_.push_back({scratch(of), "", of, Variable::shared, thread_count()});
+    if (std::ranges::count(shared_, scratch(of), &Variable::name) == 0)
+      shared_.push_back({scratch(of), "", of, Variable::shared, thread_count()});
   });
   synchronises_ = !shared_.empty();
   if (synchronises_ && !kernel.assertions.empty()) shared_.push_back({"failed", "", BERTH_U32, Variable::shared, 1});
@@ -53,12 +55,15 @@ Printer::Text GpuPrinter::parameter_list(const std::function<Text(const Variable
 void GpuPrinter::unpack_parameters() {
   for (const Variable *scalar : kernel_.parameters)
     if (const Text given = "given_" + scalar->name; scalar->space == Variable::plain)
-      line(type(scalar->type), " ", scalar->name, " = ", scalar->type == BERTH_F16 ? concat("from_half(", given, ")") : given, ";");
+      line(type(scalar->type), " ", scalar->name, " = ",
+           scalar->type == BERTH_F16 ? concat("from_half(", given, ")") : given, ";");
 }
 
 bool GpuPrinter::uses(Type of) const {
-  return std::ranges::count(kernel_.parameters, of, &Variable::type) != 0 || any_statement(kernel_.body, [&](const Statement &statement) {
-           return (statement.target != nullptr && statement.target->type == of) || std::ranges::count(statement.operands, of, &Value::type) != 0;
+  return std::ranges::count(kernel_.parameters, of, &Variable::type) != 0 ||
+         any_statement(kernel_.body, [&](const Statement &statement) {
+           return (statement.target != nullptr && statement.target->type == of) ||
+                  std::ranges::count(statement.operands, of, &Value::type) != 0;
          });
 }
 
@@ -99,7 +104,8 @@ void GpuPrinter::for_slots(const std::function<void()> &body) {
 // A compiler will not move one item's load above another's store to the same array, so each item would wait for
 // memory in turn. Items are independent, which lets their stores come after all their loads.
 void GpuPrinter::with_stores_last(const Statements &body, const std::function<void()> &print_slots) {
-  std::vector<const Statement *> stores = slots_ <= max_unrolled_slots ? final_stores(body) : std::vector<const Statement *>();
+  std::vector<const Statement *> stores =
+      slots_ <= max_unrolled_slots ? final_stores(body) : std::vector<const Statement *>();
   std::erase_if(stores, [&](const Statement *store) { return kernel_.role_of(*store->memory) != BERTH_INOUT; });
   for (const Statement *store : stores) {
     const auto hold = [&](const char *stem, size_t which) {
@@ -150,7 +156,8 @@ void GpuPrinter::for_items(const Statement &block, const std::function<void()> &
   };
   in_block_ = true;
   // Without branches between a thread's items, the compiler can start all their loads at once.
-  if (slots_ > 1) braces(concat("if (", join(all_inside, " && "), ")"), [&] { with_stores_last(block.body, [&] { slots(false); }); });
+  if (slots_ > 1)
+    braces(concat("if (", join(all_inside, " && "), ")"), [&] { with_stores_last(block.body, [&] { slots(false); }); });
   braces(slots_ > 1 ? "else" : "", [&] { slots(true); });
   in_block_ = false;
 }
@@ -164,7 +171,8 @@ void GpuPrinter::end_block(const Statement &block) {
 
 void GpuPrinter::print_one(const Statement &statement) {
   if (const auto held = held_stores_.find(&statement); held != held_stores_.end())
-    return line(held->second.first.name, "[slot] = ", operand(statement, 0), "; ", held->second.second.name, "[slot] = ", operand(statement, 1), ";");
+    return line(held->second.first.name, "[slot] = ", operand(statement, 0), "; ", held->second.second.name,
+                "[slot] = ", operand(statement, 1), ";");
   Printer::print_one(statement);
   // The next block may overwrite what a slower thread has yet to read.
   if (statement.kind == Statement::load && statement.memory->space == Variable::shared && !in_block_) line(barrier());
@@ -180,7 +188,8 @@ void GpuPrinter::fail(const Statement &statement) {
 void GpuPrinter::atomic(const Statement &statement) {
   const Variable &memory = *statement.memory;
   const Text where = place(statement), &old = statement.target->name;
-  const Text operands = statement.operands.size() == 2 ? operand(statement, 1) : concat(operand(statement, 1), ", ", operand(statement, 2));
+  const Text operands = statement.operands.size() == 2 ? operand(statement, 1)
+                                                       : concat(operand(statement, 1), ", ", operand(statement, 2));
   if (const Text native = native_atomic(statement.op, memory, where, operands); !native.empty())
     return line(type(memory.type), " ", old, " = ", native, ";");
   // Bits are compared, not floats, so that a NaN cannot make this spin for ever. The first try only reads.
@@ -199,7 +208,8 @@ void GpuPrinter::declare_for_group(const Statement &statement) {
   const Variable &variable = *statement.target;
   const int64_t length = std::max<int64_t>(variable.length, 1);
   if (variable.space == Variable::shared) {
-    line("for (i32 i = thread; i < ", length, "; i += ", thread_count(), ") ", variable.name, "[i] = ", stored_zero(variable), ";");
+    line("for (i32 i = thread; i < ", length, "; i += ", thread_count(), ") ", variable.name,
+         "[i] = ", stored_zero(variable), ";");
     return line(barrier());
   }
   line(declared(variable.type), " ", variable.name, "[", slots_ * length, "];");
@@ -210,15 +220,15 @@ void GpuPrinter::declare_for_group(const Statement &statement) {
 void GpuPrinter::group_statement(const Statement &statement) {
   switch (statement.kind) {
   case Statement::declare: return declare_for_group(statement);
-  case Statement::items:
-    for_items(statement, [&] { print(statement.body); });
-    return end_block(statement);
+  case Statement::items: for_items(statement, [&] { print(statement.body); }); return end_block(statement);
   case Statement::each:
     in_block_ = true;
-    braces(concat("for (i64 turn = ", cast(BERTH_I64, "thread"), "; turn < ", cast(BERTH_I64, operand(statement, 0)), "; turn += ", thread_count(), "l)"), [&] {
-      line("i32 ", statement.target->name, " = ", cast(BERTH_I32, "turn"), ";");
-      print(statement.body);
-    });
+    braces(concat("for (i64 turn = ", cast(BERTH_I64, "thread"), "; turn < ", cast(BERTH_I64, operand(statement, 0)),
+                  "; turn += ", thread_count(), "l)"),
+           [&] {
+             line("i32 ", statement.target->name, " = ", cast(BERTH_I32, "turn"), ";");
+             print(statement.body);
+           });
     in_block_ = false;
     return end_block(statement);
   case Statement::reduce: return reduce(statement);
@@ -239,7 +249,8 @@ void GpuPrinter::reduce(const Statement &statement) {
   line(tree, "[thread] = ", result, ";\n", barrier());
   for (uint32_t half = thread_count() / 2; half > 0; half /= 2) {
     const Text own = tree + "[thread]";
-    line("if (thread < ", half, ") ", own, " = ", combine(statement.op, of, own, concat(tree, "[thread + ", half, "]")), ";\n", barrier());
+    line("if (thread < ", half, ") ", own, " = ", combine(statement.op, of, own, concat(tree, "[thread + ", half, "]")),
+         ";\n", barrier());
   }
   line(result, " = ", tree, "[0];\n", barrier());
 }

@@ -24,7 +24,8 @@ protected:
   // An atomic on `place` that returns the old value, or "" if there is none for this float.
   virtual Text native_atomic(const Text &op, const Variable &memory, const Text &place, const Text &operands) const = 0;
   // A compare-and-swap on the bits of a float.
-  virtual Text swap_bits(const Variable &memory, const Text &place, const Text &expected, const Text &desired) const = 0;
+  virtual Text swap_bits(const Variable &memory, const Text &place, const Text &expected,
+                         const Text &desired) const = 0;
   // The `value` of another lane of the subgroup, or "" if it must go through shared memory.
   virtual Text native_shuffle(Type /*of*/, const Text & /*value*/, const Text & /*lane*/) const { return {}; }
   virtual Text place(const Statement &statement) const { return element(statement); }

@@ -27,11 +27,13 @@ private:
   void define_float_add() {
     line("#ifdef cl_nv_pragma_unroll");
     line("f32 float_add(global f32 *place, f32 x) { f32 old; "
-         "asm volatile(\"atom.global.add.f32 %0, [%1], %2;\" : \"=f\"(old) : \"l\"(place), \"f\"(x) : \"memory\"); return old; }");
+         "asm volatile(\"atom.global.add.f32 %0, [%1], %2;\" : \"=f\"(old) : \"l\"(place), \"f\"(x) : \"memory\"); "
+         "return old; }");
     line("#else");
     line("f32 float_add(global f32 *place, f32 x) { volatile global u32 *bits = (volatile global u32 *)place; "
          "for (u32 seen = atomic_cmpxchg(bits, 0u, 0u);;) { "
-         "u32 found = atomic_cmpxchg(bits, seen, as_uint(as_float(seen) + x)); if (found == seen) return as_float(seen); seen = found; } }");
+         "u32 found = atomic_cmpxchg(bits, seen, as_uint(as_float(seen) + x)); if (found == seen) return "
+         "as_float(seen); seen = found; } }");
     line("#endif");
   }
 
@@ -57,29 +59,36 @@ private:
       if (role == BERTH_SCALAR) return stored_type(parameter.type, false);
       return concat("global ", role == BERTH_IN ? "const " : "", stored_type(parameter.type, true), " *restrict");
     });
-    return concat("kernel __attribute__((reqd_work_group_size(", threads_[0], ", ", threads_[1], ", ", threads_[2], "))) void ",
-                  entry_name(kernel_), "(", parameters, ")");
+    return concat("kernel __attribute__((reqd_work_group_size(", threads_[0], ", ", threads_[1], ", ", threads_[2],
+                  "))) void ", entry_name(kernel_), "(", parameters, ")");
   }
 
   void prologue() override {
-    for (const Variable &memory : shared_) line("local ", type(memory.type), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
+    for (const Variable &memory : shared_)
+      line("local ", type(memory.type), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
     unpack_parameters();
   }
 
   Text thread_index(size_t axis) const override { return concat("get_local_id(", axis, ")"); }
   Text group_index(size_t axis) const override { return concat("get_group_id(", axis, ")"); }
   Text barrier() const override { return "barrier(CLK_LOCAL_MEM_FENCE);"; }
-  Text bitcast(Type to, Type /*from*/, const Text &operand) const override { return concat("as_", stored_type(to, false), "(", operand, ")"); }
-  Text function(const Text &name, Type /*of*/, const Text &arguments) const override { return concat(name, "(", arguments, ")"); }
+  Text bitcast(Type to, Type /*from*/, const Text &operand) const override {
+    return concat("as_", stored_type(to, false), "(", operand, ")");
+  }
+  Text function(const Text &name, Type /*of*/, const Text &arguments) const override {
+    return concat(name, "(", arguments, ")");
+  }
 
   static bool is_half(const Variable &memory) { return memory.space == Variable::global && memory.type == BERTH_F16; }
 
   Text load(const Statement &statement) override {
-    return is_half(*statement.memory) ? concat("vload_half(", operand(statement, 0), ", ", statement.memory->name, ")") : element(statement);
+    return is_half(*statement.memory) ? concat("vload_half(", operand(statement, 0), ", ", statement.memory->name, ")")
+                                      : element(statement);
   }
 
   void store(const Statement &statement) override {
-    if (is_half(*statement.memory)) line("vstore_half_rte(", operand(statement, 1), ", ", operand(statement, 0), ", ", statement.memory->name, ");");
+    if (is_half(*statement.memory))
+      line("vstore_half_rte(", operand(statement, 1), ", ", operand(statement, 0), ", ", statement.memory->name, ");");
     else GpuPrinter::store(statement);
   }
 
@@ -88,18 +97,25 @@ private:
   }
 
   Text native_atomic(const Text &op, const Variable &memory, const Text &place, const Text &operands) const override {
-    if (is_float(memory.type)) return has_float_add(op, memory) ? concat("float_add(&", place, ", ", operands, ")") : "";
-    return concat(berth_type_size(memory.type) == 8 ? "atom_" : "atomic_", op == "exchange" ? "xchg" : op == "compare_exchange" ? "cmpxchg" : op,
+    if (is_float(memory.type))
+      return has_float_add(op, memory) ? concat("float_add(&", place, ", ", operands, ")") : "";
+    return concat(berth_type_size(memory.type) == 8 ? "atom_" : "atomic_",
+                  op == "exchange"           ? "xchg"
+                  : op == "compare_exchange" ? "cmpxchg"
+                                             : op,
                   "((volatile ", space(memory), " ", type(memory.type), " *)&", place, ", ", operands, ")");
   }
 
   Text swap_bits(const Variable &memory, const Text &place, const Text &expected, const Text &desired) const override {
-    return native_atomic("compare_exchange", {"", "", bits_type(memory.type), memory.space}, place, concat(expected, ", ", desired));
+    return native_atomic("compare_exchange", {"", "", bits_type(memory.type), memory.space}, place,
+                         concat(expected, ", ", desired));
   }
 };
 
 } // namespace
 
-GpuSource print_opencl(const Kernel &kernel, const GpuOptions &options) { return OpenClPrinter(kernel, options).print_kernel(); }
+GpuSource print_opencl(const Kernel &kernel, const GpuOptions &options) {
+  return OpenClPrinter(kernel, options).print_kernel();
+}
 
 } // namespace berth::compile

@@ -27,13 +27,16 @@ const char *Printer::type_definitions() {
   return "typedef int i32;\ntypedef unsigned u32;\ntypedef long i64;\ntypedef unsigned long u64;\ntypedef float f32;\n";
 }
 
-void Printer::write(const Text &text) { text_ += concat(Text(text.starts_with('#') ? 0 : std::min<size_t>(depth_, 40), ' '), text, "\n"); }
+void Printer::write(const Text &text) {
+  text_ += concat(Text(text.starts_with('#') ? 0 : std::min<size_t>(depth_, 40), ' '), text, "\n");
+}
 
 // A file's name is cut down to what all four preprocessors read alike.
 void Printer::mark_line(const Token &token) {
   if (token.file == nullptr) return;
   Text name = token.file->name;
-  std::ranges::replace_if(name, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?'; }, '_');
+  std::ranges::replace_if(
+      name, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?'; }, '_');
   line("#line ", token.line, token.file != marked_.file ? concat(" \"", name, "\"") : "");
   marked_ = token;
 }
@@ -52,7 +55,8 @@ Printer::Text Printer::literal(const Value &value) const {
   if (is_integer(of)) {
     const char *const suffix = of == BERTH_I32 ? "" : of == BERTH_U32 ? "u" : of == BERTH_I64 ? "l" : "ul";
     if (value.integer >= 0) return concat(static_cast<uint64_t>(value.integer), suffix);
-    return concat("(-", static_cast<uint64_t>(-value.integer - 1), suffix, " - 1", suffix, ")"); // The lowest has no literal.
+    return concat("(-", static_cast<uint64_t>(-value.integer - 1), suffix, " - 1", suffix,
+                  ")"); // The lowest has no literal.
   }
   const auto single = static_cast<float>(value.real);
   if (value.real != 0 && !(of == BERTH_F32 ? std::isnormal(single) : std::isnormal(value.real))) {
@@ -81,9 +85,14 @@ Printer::Text Printer::element(const Statement &statement, const Text &index) co
 Printer::Text Printer::combine(std::string_view op, Type of, const Text &a, const Text &b) const {
   if (op == "min" || op == "max") return concat("(", b, op == "min" ? " < " : " > ", a, " ? ", b, " : ", a, ")");
   if (op == "exchange") return b;
-  const std::string_view symbol = op == "add" || op == "sum" ? "+" : op == "and" ? "&" : op == "or" ? "|" : op == "xor" ? "^" : op;
+  const std::string_view symbol = op == "add" || op == "sum" ? "+"
+                                  : op == "and"              ? "&"
+                                  : op == "or"               ? "|"
+                                  : op == "xor"              ? "^"
+                                                             : op;
   // Signed overflow is undefined in C, and unsigned overflow wraps.
-  if (!is_signed(of) || !contains(std::array{"+", "-", "*", "<<"}, symbol)) return concat("(", a, " ", symbol, " ", b, ")");
+  if (!is_signed(of) || !contains(std::array{"+", "-", "*", "<<"}, symbol))
+    return concat("(", a, " ", symbol, " ", b, ")");
   return cast(of, concat("(", cast(bits_type(of), a), " ", symbol, " ", cast(bits_type(of), b), ")"));
 }
 
@@ -105,8 +114,10 @@ Printer::Text Printer::axis_length(size_t axis) const {
       const Text b = stack.back();
       stack.pop_back();
       const Text a = stack.back();
-      stack.back() = step.op == Op::remainder ? concat("(", a, " - ", a, " / ", b, " * ", b, ")")
-                                              : concat("(", a, " ", "+-*/"[static_cast<int>(step.op) - static_cast<int>(Op::add)], " ", b, ")");
+      stack.back() =
+          step.op == Op::remainder
+              ? concat("(", a, " - ", a, " / ", b, " * ", b, ")")
+              : concat("(", a, " ", "+-*/"[static_cast<int>(step.op) - static_cast<int>(Op::add)], " ", b, ")");
     }
   }
   return stack.back();
@@ -129,14 +140,16 @@ void Printer::declare(const Statement &statement) {
   const Variable &variable = *statement.target;
   if (variable.space != Variable::plain) return group_statement(statement);
   if (variable.length == 0)
-    return line(declared(variable.type), " ", variable.name, " = ", statement.operands.empty() ? zero(variable.type) : operand(statement, 0), ";");
+    return line(declared(variable.type), " ", variable.name, " = ",
+                statement.operands.empty() ? zero(variable.type) : operand(statement, 0), ";");
   line(declared(variable.type), " ", variable.name, "[", variable.length, "];");
   line("for (i32 i = 0; i < ", variable.length, "; ++i) ", variable.name, "[i] = ", zero(variable.type), ";");
 }
 
 bool Printer::leaves(const Statements &body, int label) const {
   return any_statement(body, [&](const Statement &inner) {
-    return inner.label == label && (inner.kind == Statement::leave || (inner.kind == Statement::fail && failure_leaves()));
+    return inner.label == label &&
+           (inner.kind == Statement::leave || (inner.kind == Statement::fail && failure_leaves()));
   });
 }
 
@@ -152,7 +165,8 @@ void Printer::breakable(const Statement &statement) {
   const bool is_loop = statement.kind == Statement::loop;
   if (!is_loop && !leaves(statement.body, label)) return print(statement.body);
   const bool needs_flag = any_statement(statement.body, [&](const Statement &inner) {
-    return (inner.kind == Statement::loop || (inner.kind == Statement::scope && leaves(inner.body, inner.label))) && leaves(inner.body, label);
+    return (inner.kind == Statement::loop || (inner.kind == Statement::scope && leaves(inner.body, inner.label))) &&
+           leaves(inner.body, label);
   });
   if (needs_flag) line("bool left_", label, " = false;");
   open_.push_back({label, is_loop});

@@ -10,25 +10,30 @@ public:
 
 private:
   void declare_history(const Variable &memory, const Text &size, berth_role role) {
-    line("berth::checked::History history_", memory.name, "(", c_string(memory.source_name), ", ", size, ", ", role, ");");
+    line("berth::checked::History history_", memory.name, "(", c_string(memory.source_name), ", ", size, ", ", role,
+         ");");
   }
 
   void start_call() override {
     line("berth::checked::Actor actor;");
     for (size_t i = 0; i < kernel_.parameters.size(); ++i)
       if (const Parameter &array = kernel_.header.signature.parameters[i]; array.is_array())
-        declare_history(*kernel_.parameters[i], concat("(i64)(launch->args[", i, "].size / ", berth_type_size(array.type), ")"), array.role);
+        declare_history(*kernel_.parameters[i],
+                        concat("(i64)(launch->args[", i, "].size / ", berth_type_size(array.type), ")"), array.role);
     for (const Variable &memory : kernel_.variables)
-      if (memory.space == Variable::shared) declare_history(memory, concat(std::max<int64_t>(memory.length, 1)), BERTH_INOUT);
+      if (memory.space == Variable::shared)
+        declare_history(memory, concat(std::max<int64_t>(memory.length, 1)), BERTH_INOUT);
   }
 
   void end_call() override {
     for (size_t i = 0; i < kernel_.parameters.size(); ++i)
-      if (kernel_.header.signature.parameters[i].role == BERTH_OUT) line("history_", kernel_.parameters[i]->name, ".check_written();");
+      if (kernel_.header.signature.parameters[i].role == BERTH_OUT)
+        line("history_", kernel_.parameters[i]->name, ".check_written();");
   }
 
   void start_item() override {
-    const std::array<Text, 3> numbers{"item_x", "item_x + end_x * item_y", "item_x + end_x * (item_y + end_y * item_z)"};
+    const std::array<Text, 3> numbers{"item_x", "item_x + end_x * item_y",
+                                      "item_x + end_x * (item_y + end_y * item_z)"};
     line("actor.become_item(", numbers[kernel_.axes() - 1], ");");
   }
 
@@ -44,23 +49,30 @@ private:
     CpuPrinter::group_statement(statement);
   }
 
-  Text entry_body(const Text &call) const override { return concat("return berth::guard_plugin(error, [&] { ", call, "; });"); }
+  Text entry_body(const Text &call) const override {
+    return concat("return berth::guard_plugin(error, [&] { ", call, "; });");
+  }
   bool may_stream() const override { return false; }
   bool is_contended(const Variable & /*memory*/) const override { return false; }
 
   Text access(const Statement &statement) const override {
     const Variable &memory = *statement.memory;
     const Text place = c_string(statement.token.place()), index = cast(BERTH_I64, operand(statement, 0));
-    const char *const kind = statement.kind == Statement::load ? "read" : statement.kind == Statement::store ? "write" : "atomic";
+    const char *const kind = statement.kind == Statement::load    ? "read"
+                             : statement.kind == Statement::store ? "write"
+                                                                  : "atomic";
     if (memory.space == Variable::global || memory.space == Variable::shared)
-      return element(statement, concat("history_", memory.name, ".touch(", place, ", ", index, ", berth::checked::", kind, ", actor)"));
-    return element(statement, concat("(berth::checked::check_index(", place, ", ", c_string(memory.source_name), ", ", index, ", ", memory.length,
-                                     ", berth::checked::", kind, "), ", index, ")"));
+      return element(statement, concat("history_", memory.name, ".touch(", place, ", ", index,
+                                       ", berth::checked::", kind, ", actor)"));
+    return element(statement, concat("(berth::checked::check_index(", place, ", ", c_string(memory.source_name), ", ",
+                                     index, ", ", memory.length, ", berth::checked::", kind, "), ", index, ")"));
   }
 };
 
 } // namespace
 
-std::string print_reference(const Kernel &kernel, const std::string &entry) { return ReferencePrinter(kernel).print_kernel(entry); }
+std::string print_reference(const Kernel &kernel, const std::string &entry) {
+  return ReferencePrinter(kernel).print_kernel(entry);
+}
 
 } // namespace berth::compile

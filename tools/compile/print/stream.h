@@ -24,6 +24,7 @@ struct Streams {
 std::vector<const Statement *> final_stores(const Statements &body);
 
 // `body` is a block's. `spell` prints a value that is defined outside it.
-Streams find_streams(const Kernel &kernel, const Statements &body, const std::function<std::string(const Value &)> &spell);
+Streams find_streams(const Kernel &kernel, const Statements &body,
+                     const std::function<std::string(const Value &)> &spell);
 
 } // namespace berth::compile

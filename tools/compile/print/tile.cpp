@@ -8,12 +8,15 @@ namespace berth::compile {
 Size3 gpu_tile(const Kernel &sample) {
   if (sample.header.gpu_tile) return *sample.header.gpu_tile;
   // Memory is kept busy only if each thread has several loads in flight. Costly items need threads instead.
-  const bool exchanges = any_statement(sample.body, [](const Statement &s) { return s.kind == Statement::scan || s.kind == Statement::shuffle; });
+  const bool exchanges = any_statement(
+      sample.body, [](const Statement &s) { return s.kind == Statement::scan || s.kind == Statement::shuffle; });
   const bool reduces = any_statement(sample.body, [](const Statement &s) { return s.kind == Statement::reduce; });
   const auto kept = static_cast<uint32_t>(sample.bytes_in(Variable::per_item));
   uint32_t each = sample.has_item_loop ? 1 : exchanges ? 2 : reduces && kept == 0 ? 32 : 8;
   // On an H100, a kernel that writes narrow elements reaches 92% of copy bandwidth with four, and 80% with eight.
-  const auto writes_narrow = [](const Parameter &array) { return array.is_written() && berth_type_size(array.type) < 4; };
+  const auto writes_narrow = [](const Parameter &array) {
+    return array.is_written() && berth_type_size(array.type) < 4;
+  };
   if (std::ranges::any_of(sample.header.signature.parameters, writes_narrow)) each = std::min(each, 4U);
   while (each > 1 && each * kept > 64) each /= 2;
   constexpr std::array<Size3, 3> threads{{{256, 1, 1}, {64, 4, 1}, {32, 4, 2}}};
@@ -38,7 +41,8 @@ Size3 gpu_threads(const Kernel &kernel, uint32_t max_threads) {
   Size3 threads = kernel.tile;
   for (size_t axis = 3; axis-- > 0;) {
     const uint32_t most = axis == 2 ? 64 : max_threads; // No API allows more than 64 along z.
-    while (threads[axis] > 1 && (threads[0] * threads[1] * threads[2] > max_threads || threads[axis] > most)) threads[axis] /= 2;
+    while (threads[axis] > 1 && (threads[0] * threads[1] * threads[2] > max_threads || threads[axis] > most))
+      threads[axis] /= 2;
   }
   return threads;
 }

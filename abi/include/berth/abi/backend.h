@@ -43,8 +43,7 @@ typedef struct berth_backend {
   uint32_t flags;
 
   /* Starts the driver and lists its devices, but creates no context. With no device: ERROR_ABSENT. */
-  berth_status (*create_instance)(const berth_instance_options *options, berth_instance **instance,
-                                  berth_error *error);
+  berth_status (*create_instance)(const berth_instance_options *options, berth_instance **instance, berth_error *error);
   void (*destroy_instance)(berth_instance *instance);
   /* Null past the last device. The instance owns the result, which never changes. */
   const berth_device_info *(*device_at)(berth_instance *instance, uint32_t index);
@@ -64,8 +63,8 @@ typedef struct berth_backend {
   /* The next eight may be null if every device works in place. */
 
   /* `size` is not 0. `*host` becomes the address of pinned memory, and null for device memory. */
-  berth_status (*allocate)(berth_context *context, uint32_t kind, uint64_t size, berth_memory **memory,
-                           void **host, berth_error *error);
+  berth_status (*allocate)(berth_context *context, uint32_t kind, uint64_t size, berth_memory **memory, void **host,
+                           berth_error *error);
   void (*release)(berth_memory *memory);
 
   /* A queue runs its commands in order, and each sees what the earlier ones wrote. It need not start them

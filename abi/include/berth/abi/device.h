@@ -17,7 +17,9 @@ enum {
    * The host calls no memory, queue or event function for such a device. */
   BERTH_DEVICE_IN_PLACE = 1,
   /* With IN_PLACE: the host may cut a call into ranges and launch them from several threads at once. */
-  BERTH_DEVICE_PARALLEL = 2
+  BERTH_DEVICE_PARALLEL = 2,
+  /* It may be reset if one submission runs for seconds, so the host keeps them short. */
+  BERTH_DEVICE_WATCHDOG = 4
 };
 
 /* A limit of 0 means that there is none. */

@@ -26,10 +26,10 @@ typedef struct berth_manifest_header {
 /* Defines `variable` as a manifest with no payload, from JSON written in place:
  *   BERTH_MANIFEST(manifest, {"name": "mine", "backend": {"kinds": ["cpu"], "formats": ["mine"]}});
  * berth-compile writes manifests that hold images. */
-#define BERTH_MANIFEST(variable, ...)                                       \
+#define BERTH_MANIFEST(variable, ...)                                          \
   __attribute__((used, section(BERTH_MANIFEST_SECTION))) static const struct { \
-    berth_manifest_header header;                                           \
-    char text[sizeof(#__VA_ARGS__)];                                        \
+    berth_manifest_header header;                                              \
+    char text[sizeof(#__VA_ARGS__)];                                           \
   } variable = {{BERTH_MANIFEST_MAGIC, BERTH_ABI_MAJOR, BERTH_ABI_MINOR, sizeof(#__VA_ARGS__), 0}, #__VA_ARGS__}
 
 #endif

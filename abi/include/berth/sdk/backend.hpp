@@ -21,9 +21,7 @@
 namespace berth::sdk {
 
 // The object behind an opaque handle.
-template <class Object, class Handle> Object &object(Handle *handle) {
-  return *reinterpret_cast<Object *>(handle);
-}
+template <class Object, class Handle> Object &object(Handle *handle) { return *reinterpret_cast<Object *>(handle); }
 
 // The program of an in-place device: machine code in some plugin.
 struct Function {
@@ -77,8 +75,8 @@ template <class T> constexpr void add_instance(berth_backend &table) {
 
 template <class T> constexpr void add_programs(berth_backend &table) {
   using Program = typename T::Program;
-  table.load = [](berth_context *context, const berth_image *image, berth_program **out,
-                  berth_program_limits *limits, berth_error *error) {
+  table.load = [](berth_context *context, const berth_image *image, berth_program **out, berth_program_limits *limits,
+                  berth_error *error) {
     return guard_plugin(error, [&] {
       auto program = std::make_unique<Program>(object<typename T::Context>(context), *image);
       limits->max_group_threads = program->max_group_threads();
@@ -87,8 +85,7 @@ template <class T> constexpr void add_programs(berth_backend &table) {
   };
   table.unload = destroy<Program>;
   if constexpr (requires { &Program::export_code; }) {
-    table.export_code = [](berth_program *program, void *bytes, uint64_t capacity, uint64_t *size,
-                           berth_error *error) {
+    table.export_code = [](berth_program *program, void *bytes, uint64_t capacity, uint64_t *size, berth_error *error) {
       return guard_plugin(error, [&] {
         const std::string code = object<Program>(program).export_code();
         *size = code.size();
@@ -114,15 +111,15 @@ template <class T> constexpr void add_queues(berth_backend &table) {
   table.release = destroy<Memory>;
   table.create_queue = create<Queue, Context>;
   table.destroy_queue = destroy<Queue>;
-  table.copy = [](berth_queue *queue, berth_memory *to, uint64_t to_offset, berth_memory *from,
-                  uint64_t from_offset, uint64_t size, berth_error *error) {
+  table.copy = [](berth_queue *queue, berth_memory *to, uint64_t to_offset, berth_memory *from, uint64_t from_offset,
+                  uint64_t size, berth_error *error) {
     return guard_plugin(error, [&] {
       object<Queue>(queue).copy(object<Memory>(to), to_offset, object<Memory>(from), from_offset, size);
     });
   };
   table.launch = [](berth_queue *queue, const berth_launch *launch, berth_error *error) {
-    return guard_plugin(
-        error, [&] { object<Queue>(queue).launch(object<typename T::Program>(launch->program), *launch); });
+    return guard_plugin(error,
+                        [&] { object<Queue>(queue).launch(object<typename T::Program>(launch->program), *launch); });
   };
   table.record_event = create<Event, Queue>;
   table.wait = [](berth_event *event, uint64_t timeout_ns, berth_error *error) {

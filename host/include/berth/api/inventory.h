@@ -1,7 +1,7 @@
 /* What a runtime has: plugins, devices, kernels and images.
  *
- * Each berth_*_at function returns null past the last one. What it returns never changes, is valid until
- * berth_close, and has no null strings. Later versions add fields at the end. */
+ * Each berth_*_at function returns null past the last one. What it returns is as things stood then: it never changes,
+ * is valid until berth_close, and has no null strings. Later versions add fields at the end. */
 #ifndef BERTH_API_INVENTORY_H
 #define BERTH_API_INVENTORY_H
 
@@ -28,6 +28,9 @@ typedef struct berth_device {
   uint32_t allowed;     /* 0 if BERTH_DEVICES leaves it out. */
   uint32_t threads;     /* How many threads share a call, if it works in place; otherwise 0. */
   const berth_device_info *info;
+  const char *fingerprint; /* For BERTH_QUARANTINE. It changes with the driver's version. */
+  const char *trouble;     /* Why it is out of use, or "". */
+  uint32_t isolated;       /* 1 if its driver runs in a worker process. */
 } berth_device;
 
 /* Asks every driver for its devices, if that has not been done. Creates no context. */

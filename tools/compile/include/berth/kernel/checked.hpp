@@ -29,7 +29,8 @@ private:
 
 inline void check_index(const char *place, const char *name, int64_t index, int64_t size, Access access) {
   if (index < 0 || index >= size)
-    kernel_fault(concat(place, ": ", access == read ? "a read of " : "a write to ", name, "[", index, "] is outside its extent, ", size));
+    kernel_fault(concat(place, ": ", access == read ? "a read of " : "a write to ", name, "[", index,
+                        "] is outside its extent, ", size));
 }
 
 // For each element of one array: who has touched it, and how.
@@ -44,11 +45,13 @@ public:
     uint64_t &mark = marks_[static_cast<size_t>(index)];
     const uint64_t before = mark & 7, owner = mark >> 3;
     if (role_ == BERTH_OUT && before == 0 && access != write)
-      kernel_fault(concat(place, ": ", name_, "[", index, "] is read before it is written; it is 'out', so make it 'inout' to read it"));
+      kernel_fault(concat(place, ": ", name_, "[", index,
+                          "] is read before it is written; it is 'out', so make it 'inout' to read it"));
     const bool is_own = before == 0 || owner == actor.id();
     if (!is_own && (before != access || access == write))
-      kernel_fault(concat(place, ": a race on ", name_, "[", index, "]: ", Actor::name(actor.id()), access == read ? " reads" : " writes",
-                          " it, and it was ", before == read ? "read" : "written", " by ", Actor::name(owner)));
+      kernel_fault(concat(place, ": a race on ", name_, "[", index, "]: ", Actor::name(actor.id()),
+                          access == read ? " reads" : " writes", " it, and it was ",
+                          before == read ? "read" : "written", " by ", Actor::name(owner)));
     mark = (is_own ? actor.id() : Actor::several) << 3 | before | access;
     return index;
   }
@@ -59,7 +62,8 @@ public:
   void check_written() const {
     const auto missed = std::find(marks_.begin(), marks_.end(), 0);
     if (missed != marks_.end())
-      kernel_fault(concat(name_, "[", missed - marks_.begin(), "] is never written; it is 'out', so write all of it or make it 'inout'"));
+      kernel_fault(concat(name_, "[", missed - marks_.begin(),
+                          "] is never written; it is 'out', so write all of it or make it 'inout'"));
   }
 
 private:

@@ -23,7 +23,8 @@ constexpr uint64_t stream_bytes = 16 << 20;
 template <unsigned count, class T> inline void prefetch(const T *array, int64_t index) {
   const uintptr_t ahead = reinterpret_cast<uintptr_t>(array) + static_cast<uintptr_t>(index) * sizeof(T) + 8192;
 #pragma GCC unroll 8
-  for (unsigned offset = 0; offset < count * sizeof(T); offset += 64) __builtin_prefetch(reinterpret_cast<const void *>(ahead + offset));
+  for (unsigned offset = 0; offset < count * sizeof(T); offset += 64)
+    __builtin_prefetch(reinterpret_cast<const void *>(ahead + offset));
 }
 
 // How many elements there are from `address` to the start of a cache line.
@@ -40,7 +41,8 @@ inline void stream_line(void *to, const void *from) {
 #endif
 #pragma GCC unroll 4
   for (unsigned i = 0; i < 64 / sizeof(Vector); ++i) {
-    if constexpr (sizeof(Vector) == 16) __asm__("movntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "x"(static_cast<const Vector *>(from)[i]));
+    if constexpr (sizeof(Vector) == 16)
+      __asm__("movntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "x"(static_cast<const Vector *>(from)[i]));
     else __asm__("vmovntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "v"(static_cast<const Vector *>(from)[i]));
   }
 }
@@ -55,7 +57,8 @@ inline void end_streams() {}
 template <class T, class Change> inline T atomic_update(T *address, Change change) {
   T old;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
-  for (T next = change(old); !__atomic_compare_exchange(address, &old, &next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
+  for (T next = change(old);
+       !__atomic_compare_exchange(address, &old, &next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
     next = change(old);
   return old;
 }

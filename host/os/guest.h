@@ -1,0 +1,58 @@
+// The state of a process that a driver has no business changing, and the end of the process.
+#pragma once
+
+#include <cfenv>
+#include <csignal>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace berth::os {
+
+class ProcessState {
+public:
+  ProcessState();
+
+  // The signals whose handling is no longer what it was.
+  std::vector<int> changed_signals() const;
+  // All that has changed, in words: "the locale".
+  std::vector<std::string> changes() const;
+
+private:
+  std::map<int, void (*)(int)> handlers_;
+  uint32_t float_mode_;
+  std::string locale_;
+  std::vector<std::string> environment_;
+};
+
+// Puts the thread's floating-point mode and the handlers of `signals` back when it goes out of scope.
+class KeepState {
+public:
+  explicit KeepState(const std::vector<int> &signals);
+  KeepState(const KeepState &) = delete;
+  KeepState &operator=(const KeepState &) = delete;
+  ~KeepState();
+
+private:
+  std::fenv_t mode_{};
+  std::map<int, struct sigaction> actions_;
+};
+
+// Held around each call into a driver. exit() tears drivers down, so it first waits a moment for these to end, and
+// after that none is granted.
+class DriverCall {
+public:
+  DriverCall();
+  DriverCall(const DriverCall &) = delete;
+  DriverCall &operator=(const DriverCall &) = delete;
+  ~DriverCall();
+
+  bool is_granted() const { return granted_; }
+  // Exit handlers run newest first, so call this whenever a driver may have added one of its own.
+  static void precede_exit_handlers();
+
+private:
+  bool granted_;
+};
+
+} // namespace berth::os

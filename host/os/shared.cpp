@@ -1,0 +1,76 @@
+#include "os/shared.h"
+
+#include "os/process.h"
+
+#include <berth/sdk/error.hpp>
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace berth::os {
+namespace {
+
+constexpr uint64_t largest_page = 64 << 10;
+
+[[noreturn]] void no_memory(int number) {
+  throw Error(BERTH_ERROR_OUT_OF_MEMORY, "memory cannot be shared with the helper process: " + describe_errno(number));
+}
+
+} // namespace
+
+Region::Region(int arena, uint64_t offset, uint64_t size, bool is_owner)
+    : offset(offset), size(size), is_owner_(is_owner) {
+  void *const address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, arena, static_cast<off_t>(offset));
+  if (address == MAP_FAILED) no_memory(errno);
+  data = static_cast<char *>(address);
+}
+
+void Region::swap(Region &other) noexcept {
+  std::swap(data, other.data);
+  std::swap(offset, other.offset);
+  std::swap(size, other.size);
+  std::swap(is_owner_, other.is_owner_);
+}
+
+Region::~Region() {
+  if (data == nullptr) return;
+  if (is_owner_) madvise(data, size, MADV_REMOVE);
+  munmap(data, size);
+}
+
+Arena::Arena() {
+  const Descriptor low(memfd_create("berth", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  file_ = low.moved_up();
+  // If the other process could shrink it, a read here would raise SIGBUS.
+  if (file_.get() < 0 || fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) no_memory(errno);
+}
+
+Region Arena::allocate(uint64_t size) {
+  size = (size / largest_page + 1) * largest_page;
+  const uint64_t offset = used_.fetch_add(size);
+  // Past the limit on a file's size, growing one raises SIGXFSZ.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) no_memory(EFBIG);
+  // EPERM is the seal: another thread has made the file larger already.
+  if (ftruncate(file_.get(), static_cast<off_t>(offset + size)) != 0 && errno != EPERM) no_memory(errno);
+  return {file_.get(), offset, size, true};
+}
+
+void Counter::set(uint32_t next) {
+  value = next;
+  if (is_awaited != 0) syscall(SYS_futex, &value, FUTEX_WAKE, 1, nullptr, nullptr, 0);
+}
+
+uint32_t Counter::await_change(uint32_t old, std::chrono::nanoseconds limit) {
+  if (spin_until([&] { return value.load(std::memory_order_acquire) != old; })) return value;
+  const timespec timeout{limit.count() / 1000000000, limit.count() % 1000000000};
+  is_awaited = 1;
+  syscall(SYS_futex, &value, FUTEX_WAIT, old, limit.count() != 0 ? &timeout : nullptr, nullptr, 0);
+  is_awaited = 0;
+  return value;
+}
+
+} // namespace berth::os

@@ -1,0 +1,59 @@
+#include "runtime/source.h"
+
+namespace berth {
+
+Source::Source(const Plugin &plugin, const Settings &settings, InstalledDriver installed)
+    : installed(std::move(installed)), plugin_(plugin), settings_(settings) {}
+
+bool Source::can_isolate() const { return settings_.isolation != Isolation::never && is_probed(plugin_); }
+
+void Source::adopt(const std::shared_ptr<worker::Helper> &helper) {
+  const bool is_sure = settings_.isolation == Isolation::always;
+  std::shared_ptr<Driver> proxy = is_sure ? worker::proxy_driver(helper, settings_.log) : nullptr;
+  const auto lock = os::lock_state();
+  changed_signals_ = helper->survey.changed_signals;
+  is_isolated =
+      can_isolate() && (is_isolated || is_sure || !installed.setting.empty() || !helper->survey.changes.empty());
+  if (driver_ == nullptr) driver_.swap(proxy);
+}
+
+std::shared_ptr<Driver> Source::driver() {
+  const std::lock_guard starting(starting_);
+  std::shared_ptr<Driver> driver;
+  bool in_worker = false;
+  {
+    const auto lock = os::lock_state();
+    if (driver_ != nullptr && (driver_->is_usable() || !can_isolate())) return driver_;
+    // A forked child cannot know what its parent had done with a driver.
+    in_worker = is_isolated = is_isolated || (can_isolate() && os::fork_count() != 0);
+  }
+  driver = start(in_worker);
+  const auto lock = os::lock_state();
+  driver_.swap(driver); // The old one is destroyed after the lock is released.
+  return driver_;
+}
+
+std::shared_ptr<Driver> Source::start(bool in_worker) {
+  settings_.log.write(BERTH_LOG_DEBUG, plugin_.manifest.name, ": starting its driver", in_worker ? " in a worker" : "");
+  if (in_worker) {
+    auto helper = std::make_shared<worker::Helper>(plugin_, installed, settings_.helper, settings_.log);
+    worker::Helper::await_surveys(std::array{helper.get()});
+    if (const std::optional<Error> &problem = helper->survey.problem) throw Error(*problem);
+    return worker::proxy_driver(std::move(helper), settings_.log);
+  }
+  const bool has_driver = plugin_.manifest.backend && plugin_.manifest.backend->probe;
+  const Driver::Traits traits{!has_driver, has_driver, (os::lock_state(), changed_signals_)};
+  const os::DriverCall call;
+  if (has_driver && !call.is_granted()) throw Error(BERTH_ERROR_DEVICE_LOST, "the program is exiting");
+  const os::KeepState kept(traits.changed_signals); // Loading the library may be enough to change them.
+  return std::make_shared<Driver>(backend_of(plugin_), Driver::options_for(settings_.log), traits);
+}
+
+void Source::move_to_worker(const Driver *used) {
+  std::shared_ptr<Driver> old;
+  const auto lock = os::lock_state();
+  if (!is_isolated || used == driver_.get()) old.swap(driver_);
+  is_isolated = true;
+}
+
+} // namespace berth

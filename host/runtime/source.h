@@ -1,0 +1,44 @@
+// Where some of a backend's devices come from: all of its drivers together, or one alone, and in this process or in a
+// worker. What changes is guarded by os::lock_state().
+#pragma once
+
+#include "runtime/settings.h"
+#include "worker/proxy.h"
+
+namespace berth {
+
+class Source {
+public:
+  Source(const Plugin &plugin, const Settings &settings, InstalledDriver installed);
+
+  // Starts it if there is none that this process can use.
+  std::shared_ptr<Driver> driver();
+  // Takes what a probe found, and keeps its process as the worker if one is sure to be needed.
+  void adopt(const std::shared_ptr<worker::Helper> &helper);
+
+  // Whether a worker is allowed, and has a file to load.
+  bool can_isolate() const;
+  // From now on the driver runs in a worker. `used` is not used again, if it is the present one.
+  void move_to_worker(const Driver *used);
+  // Whether it is still the one that new calls should use.
+  bool is_current(const Driver &driver) const { return &driver == driver_.get() && driver.is_usable(); }
+
+  const InstalledDriver installed;
+  bool is_isolated = false;
+
+private:
+  std::shared_ptr<Driver> start(bool in_worker);
+
+  const Plugin &plugin_;
+  const Settings &settings_;
+  std::vector<int> changed_signals_;
+  os::Gate starting_;
+  std::shared_ptr<Driver> driver_;
+};
+
+// Whether the plugin's backend is tried in a helper before it is trusted.
+inline bool is_probed(const Plugin &plugin) {
+  return plugin.manifest.backend && plugin.manifest.backend->probe && !plugin.path.empty();
+}
+
+} // namespace berth

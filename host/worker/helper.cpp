@@ -1,0 +1,111 @@
+#include "worker/helper.h"
+
+#include "loading/driver.h"
+#include "signature/words.h"
+
+#include <unistd.h>
+
+#include <csignal>
+
+namespace berth::worker {
+namespace {
+
+// A helper that hangs is asked where, and has this long to say.
+constexpr std::chrono::milliseconds last_words_time{100};
+
+std::string last_line(const std::string &text) {
+  const std::vector<std::string> lines = split(text, "\r\n");
+  return lines.empty() ? "" : lines.back().substr(0, 200);
+}
+
+} // namespace
+
+Helper::Helper(const Plugin &plugin, InstalledDriver given, const HelperSettings &settings, const Log &log)
+    : driver(std::move(given)), name_(plugin.manifest.name), settings_(settings), log_(log),
+      child_({settings.path, plugin.path, concat(getpid()), BERTH_VERSION}, driver.setting, arena.descriptor()) {}
+
+Helper::~Helper() {
+  os::Child *const child = &child_;
+  ErrorBuffer ignored;
+  guard_plugin(&ignored, [&] {
+    os::Child::listen({&child, 1}, os::Clock::now());
+    log_chatter();
+  });
+}
+
+void Helper::await_surveys(std::span<Helper *const> helpers) {
+  const auto listen_until = [&](os::Clock::time_point deadline) {
+    for (bool is_late = false;;) {
+      std::vector<os::Child *> pending;
+      for (Helper *helper : helpers) {
+        helper->survey = Survey::read(helper->child_.reply);
+        if (!helper->survey.is_complete && !helper->child_.has_ended()) pending.push_back(&helper->child_);
+      }
+      if (pending.empty() || is_late) return pending;
+      is_late = os::Clock::now() >= deadline;
+      os::Child::listen(pending, deadline);
+    }
+  };
+  if (helpers.empty()) return;
+  const std::vector<os::Child *> late = listen_until(os::Clock::now() + helpers[0]->settings_.timeout);
+  for (const os::Child *child : late) child->signal(SIGALRM);
+  if (!late.empty()) listen_until(os::Clock::now() + last_words_time);
+  for (Helper *helper : helpers) {
+    if (contains(late, &helper->child_)) {
+      helper->survey.devices.clear();
+      helper->survey.problem.emplace(BERTH_ERROR_TIMEOUT,
+                                     concat("the driver did not answer within ", helper->settings_.timeout.count(),
+                                            " ms", helper->library_clause()),
+                                     "if it is only slow, raise BERTH_PROBE_TIMEOUT_MS or rescan later");
+    }
+    helper->conclude();
+  }
+}
+
+std::string Helper::library_clause() const {
+  const std::string library = Survey::read(child_.reply).faulty_library;
+  return library.empty() ? "" : ", in " + library;
+}
+
+void Helper::conclude() {
+  os::Child *const child = &child_;
+  os::Child::listen({&child, 1}, os::Clock::now());
+  const std::string said = last_line(child_.chatter);
+  if (!survey.is_complete && !survey.problem) {
+    const std::string end = child_.finish();
+    survey.problem.emplace(BERTH_ERROR_DRIVER, concat("the process that tried the driver ", end, library_clause()),
+                           "update or remove that driver");
+  }
+  if (survey.problem && !said.empty())
+    survey.problem = Error(survey.problem->code, concat(survey.problem->what(), ", after printing \"", said, "\""),
+                           survey.problem->remedy);
+  if (!said.empty()) survey.changes.push_back(concat("prints \"", said, "\""));
+  log_chatter();
+}
+
+void Helper::log_chatter() {
+  for (const std::string &line : split(std::exchange(child_.chatter, ""), "\r\n"))
+    log_.write(BERTH_LOG_INFO, name_, ": its driver printed: ", line);
+}
+
+void Helper::check_alive() {
+  const std::lock_guard lock(mutex_);
+  os::Child *const child = &child_;
+  const bool has_ended = child_.has_ended();
+  os::Child::listen({&child, 1}, os::Clock::now());
+  log_chatter();
+  if (!death_ && has_ended) {
+    const bool by_kernel = Survey::read(child_.reply).fault_is_kernels;
+    death_.emplace(by_kernel ? BERTH_ERROR_KERNEL_FAULT : BERTH_ERROR_DEVICE_LOST,
+                   concat("its worker process ", child_.finish(), by_kernel ? ", in a kernel" : library_clause()));
+  }
+  if (death_) throw Error(*death_);
+}
+
+void Helper::end(const std::string &cause) {
+  const std::lock_guard lock(mutex_);
+  if (!death_) death_.emplace(BERTH_ERROR_DEVICE_LOST, "its worker process was ended: " + cause);
+  child_.finish();
+}
+
+} // namespace berth::worker

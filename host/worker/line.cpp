@@ -1,0 +1,65 @@
+#include "worker/line.h"
+
+#include "loading/driver.h"
+
+#include <berth/sdk/wait.hpp>
+
+namespace berth::worker {
+namespace {
+
+// How often a sleeping caller looks whether the worker is still there.
+constexpr std::chrono::milliseconds check_interval{10};
+constexpr const char *corrupt = "it gave a corrupt reply";
+
+} // namespace
+
+void Line::give_up(const std::string &cause) {
+  helper_.end(cause);
+  helper_.check_alive();
+  __builtin_unreachable();
+}
+
+template <class Done> void Line::await(os::Counter &counter, uint64_t timeout_ns, Done &&is_done) {
+  const os::Clock::time_point start = timeout_ns != BERTH_WAIT_FOREVER ? os::Clock::now() : os::Clock::time_point();
+  for (uint32_t seen = counter.value; !is_done(seen);) {
+    const uint32_t before = std::exchange(seen, counter.await_change(seen, check_interval));
+    if (seen != before) continue;
+    helper_.check_alive();
+    if (channel_.sent.value != sent_) give_up(corrupt);
+    if (timeout_ns != BERTH_WAIT_FOREVER && static_cast<uint64_t>((os::Clock::now() - start).count()) > timeout_ns) {
+      helper_.end("it missed a deadline");
+      throw sdk::timed_out();
+    }
+  }
+}
+
+Command &Line::next(Op op, std::array<uint64_t, 5> words) {
+  if (sent_ - taken_ >= Channel::capacity) {
+    await(channel_.taken, BERTH_WAIT_FOREVER, [&](uint32_t taken) {
+      if (sent_ - taken > Channel::capacity) give_up(corrupt);
+      taken_ = taken;
+      return sent_ - taken < Channel::capacity;
+    });
+  }
+  Command &command = channel_.commands[(sent_ + 1) % Channel::capacity];
+  command.op = op;
+  command.words = words;
+  return command;
+}
+
+Reply Line::ask(uint64_t timeout_ns) {
+  send();
+  await(channel_.answered, timeout_ns, [&](uint32_t answered) {
+    if (answered != sent_ && answered != answered_) give_up(corrupt);
+    return answered == sent_;
+  });
+  taken_ = answered_ = sent_;
+  const Reply reply = channel_.reply;
+  if (reply.seal != reply.expected_seal(sent_)) give_up(corrupt);
+  if (reply.status == BERTH_OK) return reply;
+  ErrorBuffer error;
+  static_cast<berth_error &>(error) = channel_.error;
+  error.raise(reply.status);
+}
+
+} // namespace berth::worker

@@ -1,0 +1,28 @@
+// The host's end of a channel. It trusts nothing that it reads from the shared pages.
+#pragma once
+
+#include "worker/helper.h"
+
+namespace berth::worker {
+
+class Line {
+public:
+  Line(Helper &helper, Channel &channel) : helper_(helper), channel_(channel) {}
+
+  // The next command, to fill in further and then send() or ask().
+  Command &next(Op op, std::array<uint64_t, 5> words = {});
+  void send() { channel_.sent.set(++sent_); }
+  // Sends it, waits for the reply, and throws if that is a failure. After `timeout_ns` the worker is ended.
+  Reply ask(uint64_t timeout_ns = BERTH_WAIT_FOREVER);
+
+private:
+  // Waits until `is_done` of the counter's value.
+  template <class Done> void await(os::Counter &counter, uint64_t timeout_ns, Done &&is_done);
+  [[noreturn]] void give_up(const std::string &cause);
+
+  Helper &helper_;
+  Channel &channel_;
+  uint32_t sent_ = 0, taken_ = 0, answered_ = 0;
+};
+
+} // namespace berth::worker

@@ -1,0 +1,39 @@
+// A libcuda.so.1 with no GPU behind it. It holds its caller to the real driver's rules, and scripted by FAKE_CUDA,
+// breaks them itself. Its settings:
+//   gpus=90,80  version=13000  grid=N  memory=BYTES  integrated=1  watchdog=1  all=CODE  empty=FILE  garble=1
+#pragma once
+
+#include "../script.h"
+
+#include <cuda.h>
+
+#include <functional>
+#include <vector>
+
+struct Gpu {
+  int sm;
+  int number; // Before CUDA_VISIBLE_DEVICES renumbers them.
+};
+
+struct CUctx_st {
+  Gpu gpu;
+};
+
+struct Fake {
+  Script script{"FAKE_CUDA"};
+  std::recursive_mutex mutex;
+  std::vector<CUctx_st> devices;
+  std::map<uintptr_t, size_t> allocations;
+  int sticky = 0, started_in = 0;
+  bool has_exited = false;
+  // A launch does not say how many items a group has, so its work is done when the next call shows where it ended.
+  std::function<void(int64_t end)> unfinished;
+};
+
+Fake &fake();
+std::vector<CUcontext> &context_stack();
+// Whether the bytes lie within one allocation.
+bool is_allocated(uintptr_t address, size_t size);
+
+enum Needs { nothing, initialisation, a_context };
+CUresult call(const char *name, Needs needs, const std::function<int()> &body);

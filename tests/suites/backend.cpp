@@ -1,0 +1,62 @@
+#include "suites/backend.h"
+
+namespace test {
+namespace {
+
+std::string wanted() { return std::getenv("BERTH_TEST_DEVICE") != nullptr ? std::getenv("BERTH_TEST_DEVICE") : ""; }
+
+} // namespace
+
+Backend::Backend() {
+  for (const char *pack : {"language", "natives"}) runtime.load_pack(pack);
+  if (wanted() == "third:0") berth_load_plugin(runtime.handle, built("tests/fakes/third.so").c_str());
+  id = wanted();
+  placement.device = id.c_str();
+}
+
+Backend &Backend::get() {
+  static Backend backend;
+  return backend;
+}
+
+// This runs before main, so it cannot use doctest's assertions.
+bool Backend::is_missing() {
+  static const bool missing = [] {
+    const std::string text = wanted();
+    const size_t slash = text.find('/');
+    if (slash == std::string::npos) return text.empty();
+    berth_runtime *runtime = nullptr;
+    berth_open(nullptr, &runtime);
+    for (size_t i = 0; const berth_device *device = berth_device_at(runtime, i); ++i)
+      if (wanted() == text && std::string(device->id).starts_with(text.substr(0, slash) + ":") &&
+          has(device->kind, text.substr(slash + 1)))
+        setenv("BERTH_TEST_DEVICE", device->id, 1);
+    berth_close(runtime);
+    return wanted() == text;
+  }();
+  return missing;
+}
+
+void Backend::with_each_image(const std::string &kernel, const std::function<void()> &check) {
+  const berth_explanation *explanation = nullptr;
+  REQUIRE(berth_explain(runtime.kernel(kernel), nullptr, 0, &explanation) == BERTH_OK);
+  std::vector<const berth_image_info *> images;
+  for (size_t i = 0; i < explanation->count; ++i)
+    for (const berth_candidate *each = explanation->candidates[i]; each != nullptr; each = each->next_image)
+      if (each->device == id && each->verdict == std::string("fits")) images.push_back(each->image);
+  berth_free_explanation(explanation);
+  CHECK_MESSAGE(!images.empty(), runtime.explain(kernel)[id].reason);
+  for (const berth_image_info *image : images) {
+    INFO(std::string(image->name));
+    placement.image = image;
+    check();
+  }
+  placement.image = nullptr;
+}
+
+void Backend::run(const std::string &kernel, const std::vector<berth_arg> &args) const {
+  const Call result = call(kernel, args);
+  CHECK_MESSAGE(result.status == BERTH_OK, result.error);
+}
+
+} // namespace test

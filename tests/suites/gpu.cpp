@@ -1,0 +1,51 @@
+// What only a real NVIDIA GPU can show. BERTH_TEST_DEVICE=cuda/gpu turns these on where there is one.
+#include "suites/backend.h"
+#include "suites/late_image.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace test;
+
+TEST_SUITE("gpu" * doctest::skip(Backend::is_missing())) {
+  TEST_CASE("with CUDA_VISIBLE_DEVICES empty, no route uses the real GPU") {
+    CHECK(first_program({}) == "ran on cuda:0\n");
+    CHECK(first_program({{"CUDA_VISIBLE_DEVICES", ""}}) == "ran on cpu:0\n");
+    CHECK(has(berth({"explain", "saxpy"}, {{"CUDA_VISIBLE_DEVICES", ""}}).out, "CUDA_VISIBLE_DEVICES is \"\""));
+  }
+
+  TEST_CASE("a real sm_90 card is rejected for an sm_80 cubin, until an image is registered") {
+    if (Runtime().device("cuda:0")->info->target == std::string("sm_90")) check_late_image();
+    else MESSAGE("this card is not sm_90, so nothing was checked");
+  }
+
+  TEST_CASE("a child forked after real CUDA work runs on the GPU too") {
+    const Runtime runtime("cuda");
+    CHECK(runtime.saxpy().device == "cuda:0");
+    const pid_t child = fork();
+    if (child == 0) _exit(runtime.saxpy().device == "cuda:0" ? 0 : 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK(status == 0);
+  }
+}
+
+// A suite of its own, so that it can be run last.
+TEST_SUITE("gpu-fault" * doctest::skip(Backend::is_missing())) {
+  TEST_CASE(
+      "after a real illegal access, calls go on: on the same GPU in a worker, or without workers on another route") {
+    berth_options never = BERTH_OPTIONS_INIT;
+    never.isolate = "0";
+    const Runtime runtime(""), without_workers("", never);
+    runtime.load_pack("faults");
+    CHECK(without_workers.saxpy().device == "cuda:0");
+    std::vector<float> y{1};
+    const Call call = runtime.run("illegal", {berth_i64(1), array(y)});
+    CHECK((call.device == "reference:0" && y[0] == 2));
+    CHECK(has(call.reason, "illegal address"));
+    CHECK(runtime.saxpy().device == "cuda:0");
+    // The fault has spoilt CUDA for the whole process, which the other runtime now finds out.
+    CHECK(without_workers.saxpy().status == BERTH_OK);
+    CHECK(without_workers.saxpy().device.starts_with("opencl:"));
+  }
+}

@@ -1,0 +1,131 @@
+// Drivers in worker processes. The "backend" suite also runs whole with BERTH_ISOLATE=1.
+#include "support/runtime.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <sstream>
+#include <thread>
+
+using namespace test;
+
+namespace {
+
+const Environment isolated_cuda =
+    with_fakes({{"FAKE_CUDA", ""}, {"BERTH_ISOLATE", "1"}, {"BERTH_DEVICES", "cuda,cpu"}});
+
+// Nanoseconds on a processor, over all its threads.
+long cpu_time(int process) {
+  long total = 0;
+  for (const fs::directory_entry &task : fs::directory_iterator("/proc/" + std::to_string(process) + "/task"))
+    total += std::atol(read_file(task.path() / "schedstat").c_str());
+  return total;
+}
+
+} // namespace
+
+TEST_SUITE("worker" * doctest::skip(!has_all_fakes())) {
+  TEST_CASE("a worker killed at random moments in 1000 calls causes no wrong result and no hang") {
+    if (relaunched(isolated_cuda)) return;
+    const Runtime runtime;
+    std::map<std::string, int> devices;
+    const std::jthread killer([](const std::stop_token &stop) {
+      for (std::minstd_rand random(4); !stop.stop_requested(); usleep(random() % (SANITIZED ? 200000 : 30000)))
+        for (const int child : children_of(getpid())) kill(child, SIGKILL);
+    });
+    std::minstd_rand random(5);
+    for (int i = 0; i < 1000; ++i) {
+      const Call call = runtime.saxpy(i % 50 == 0 ? 5000000 : 1 + static_cast<int64_t>(random() % 100000));
+      CHECK(call.status == BERTH_OK);
+      ++devices[call.device];
+      if (call.device == "cpu:0" && call.fallbacks == 0) berth_rescan(runtime.handle);
+    }
+    CHECK(devices["cuda:0"] > 100);
+    CHECK(berth_fallback_count(runtime.handle) > 10);
+  }
+
+  TEST_CASE("with every driver in a worker, none is loaded into the program, and an idle worker uses no CPU") {
+    if (relaunched(with_fakes({{"FAKE_CUDA", ""}, {"FAKE_OPENCL", ""}, {"FAKE_VULKAN", ""}, {"BERTH_ISOLATE", "1"}})))
+      return;
+    for (const char *backend : {"opencl", "vulkan"}) CHECK(Runtime(backend).saxpy().status == BERTH_OK);
+    const Runtime runtime("cuda");
+    CHECK(runtime.saxpy().device == "cuda:0");
+    for (const char *library : {"libcuda", "libOpenCL", "libvulkan"})
+      CHECK(!has(read_file("/proc/self/maps"), library));
+    const int worker = children_of(getpid()).at(0);
+    usleep(100000);
+    const long before = cpu_time(worker);
+    usleep(300000);
+    CHECK((before > 0 && cpu_time(worker) == before));
+  }
+
+  TEST_CASE("a worker outlives the thread that started it, and ends with the program however that ends") {
+    if (relaunched(isolated_cuda)) return;
+    for (const std::string end : {"kill", "exec", "kill, with a child"}) {
+      int link[2];
+      REQUIRE(pipe(link) == 0);
+      const pid_t program = fork();
+      if (program == 0) {
+        const Runtime runtime;
+        std::jthread([&] { runtime.saxpy(); }).join();
+        usleep(50000);
+        const int worker = runtime.saxpy().fallbacks == 0 ? children_of(getpid()).at(0) : 0;
+        if (has(end, "child") && fork() == 0) sleep(8), _exit(0);
+        if (write(link[1], &worker, sizeof worker) > 0 && end == "exec") execlp("sleep", "sleep", "60", nullptr);
+        raise(SIGKILL);
+      }
+      int worker = 0;
+      CHECK((read(link[0], &worker, sizeof worker) > 0 && worker != 0 && ends(worker)));
+      kill(program, SIGKILL);
+      waitpid(program, nullptr, 0);
+    }
+  }
+
+  TEST_CASE("a corrupt reply is an error, never a crash") {
+    if (relaunched(isolated_cuda)) return;
+    const Runtime runtime;
+    std::minstd_rand random(6);
+    for (int trial = 0; trial < 20; ++trial) {
+      CHECK(runtime.saxpy().device == "cuda:0");
+      // Between calls, the counters and the reply at the start of each shared region are written over.
+      std::istringstream maps(read_file("/proc/self/maps"));
+      for (std::string line; std::getline(maps, line);) {
+        auto *const start = reinterpret_cast<unsigned char *>(std::stoul(line, nullptr, 16));
+        for (int i = 64 * (trial % 3); has(line, "memfd:berth") && i < 512; ++i)
+          start[i] = static_cast<unsigned char>(random());
+      }
+      CHECK(runtime.saxpy().status == BERTH_OK);
+      runtime.saxpy();
+    }
+    CHECK(has(runtime.log, "corrupt reply"));
+  }
+
+  TEST_CASE("a deadline ends a runaway kernel, which is not run again, and the device comes back") {
+    const Runtime runtime("opencl,cpu");
+    runtime.load_pack("language");
+    std::vector<uint32_t> state{1};
+    berth_placement patient = BERTH_PLACEMENT_INIT, hasty = patient;
+    patient.deadline_ms = 600000;
+    hasty.deadline_ms = 300;
+    CHECK(runtime.run("spin", {berth_i64(5), array(state)}, &patient).device == "opencl:0");
+    const Call call = runtime.run("spin", {berth_i64(INT64_MAX), array(state)}, &hasty);
+    CHECK(call.status == BERTH_ERROR_TIMEOUT);
+    CHECK(has(call.error, "within the deadline, 300 ms"));
+    CHECK(runtime.saxpy().device == "opencl:0");
+    berth_options never = BERTH_OPTIONS_INIT;
+    never.isolate = "0";
+    CHECK(has(Runtime("opencl", never).saxpy(9, &hasty).error, "a deadline needs a worker process"));
+  }
+
+  TEST_CASE("a kernel that crashes a software driver is run again only on the reference") {
+    const Runtime runtime("opencl,cpu,reference");
+    runtime.load_pack("faults");
+    std::vector<float> y{1};
+    const Call call = runtime.run("illegal", {berth_i64(1), array(y)});
+    CHECK_MESSAGE(call.device == "reference:0", call.reason);
+    CHECK(y[0] == 2);
+    CHECK(runtime.saxpy().device == "opencl:0");
+  }
+}
