@@ -45,6 +45,10 @@ tests = executable(
   override_options: 'optimization=1',
 )
 
+# Meson puts the folder of any library that a test depends on into its LD_LIBRARY_PATH, where a fake driver would pass
+# for a real one. So the tests depend on them through this.
+all_built = custom_target(output: 'all-built', command: ['touch', '@OUTPUT@'], depends: test_needs)
+
 test_environment = {
   'BERTH_DEVICES': '',
   'BERTH_CACHE_DIR': meson.current_build_dir() / 'cache',
@@ -80,7 +84,7 @@ foreach name, run : runs
     name,
     tests,
     args: '--test-suite=' + run[0],
-    depends: test_needs,
+    depends: all_built,
     env: test_environment + run[1],
     is_parallel: name != 'gpu-fault',
     priority: name == 'drivers' ? 1 : 0,
@@ -89,8 +93,8 @@ foreach name, run : runs
   )
 endforeach
 if not sanitized
-  test('install', find_program('suites/install.sh'), args: meson.project_build_root(), depends: test_needs, suite: 'host', timeout: 300)
+  test('install', find_program('suites/install.sh'), args: meson.project_build_root(), depends: all_built, suite: 'host', timeout: 300)
 endif
 foreach name, example : examples
-  test(name, example[0], args: example[1], depends: test_needs, env: test_environment, suite: 'examples', workdir: meson.current_build_dir())
+  test(name, example[0], args: example[1], depends: all_built, env: test_environment, suite: 'examples', workdir: meson.current_build_dir())
 endforeach
