@@ -37,7 +37,6 @@ libberth = shared_library(
 berth = declare_dependency(link_with: libberth, include_directories: '../include', dependencies: abi)
 
 berth_folder = meson.current_build_dir() / 'berth'
-run_command(link_script, berth_folder, helper.full_path(), check: true)
 
 configure_file(
   input: 'berth.pc.in',

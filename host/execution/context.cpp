@@ -1,6 +1,14 @@
 #include "execution/context.h"
 
 namespace berth {
+namespace {
+
+// That a pack does not load is a fault of its images, and not of the device.
+berth_plugin_entry entry_of(const Plugin &pack) try { return pack.entry(); } catch (const Error &error) {
+  throw Error(BERTH_ERROR_INCOMPATIBLE, concat(pack.path, ": ", error.what()), error.remedy);
+}
+
+} // namespace
 
 Context::Context(std::shared_ptr<Driver> driver, uint32_t index, CodeCache cache, Pool &pool)
     : driver_(std::move(driver)), cache_(std::move(cache)), pool_(pool) {
@@ -52,7 +60,7 @@ sdk::Owner<berth_program *> Context::load(const Signature &signature, const Imag
   source.parameter_count = static_cast<uint32_t>(parameters.size());
   std::ranges::copy(image.group, source.group);
   if (image.function) {
-    const berth_plugin_entry entry = origin->entry();
+    const berth_plugin_entry entry = entry_of(*origin);
     if (*image.function >= entry.function_count) damaged("its plugin lacks the function that its manifest names");
     source.function = entry.functions[*image.function];
   }

@@ -105,7 +105,7 @@ private:
     if (error.code == BERTH_ERROR_ASSERTION ||
         (error.code == BERTH_ERROR_ARGUMENT && used == nullptr && !device.in_place()))
       throw Error(error.code, concat(name, ": ", error.what()), error.remedy);
-    if (error.code == BERTH_ERROR_DEVICE_LOST || is_late ||
+    if (error.code == BERTH_ERROR_DEVICE_LOST || error.code == BERTH_ERROR_ABSENT || is_late ||
         (error.code == BERTH_ERROR_KERNEL_FAULT && !device.in_place()))
       device.lose(used.get(), error.with_remedy());
     if (is_late)
@@ -118,7 +118,7 @@ private:
                   "it cannot be run again, since its arrays may be partly written");
     faulted_ = faulted_ || error.code == BERTH_ERROR_KERNEL_FAULT;
     // Another image is worth trying only if this one was the trouble.
-    if (error.code != BERTH_ERROR_INCOMPATIBLE && error.code != BERTH_ERROR_ABSENT) failed_device_ = &device;
+    if (error.code != BERTH_ERROR_INCOMPATIBLE) failed_device_ = &device;
     kernel_.runtime.settings.log.write(BERTH_LOG_WARNING, name, ": ", failure);
     outcome_.failures.push_back(failure);
     ++kernel_.runtime.fallbacks;

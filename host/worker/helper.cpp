@@ -25,12 +25,18 @@ Helper::Helper(const Plugin &plugin, InstalledDriver given, const HelperSettings
       child_({settings.path, plugin.path, concat(getpid()), BERTH_VERSION}, driver.setting, arena.descriptor()) {}
 
 Helper::~Helper() {
-  os::Child *const child = &child_;
   ErrorBuffer ignored;
   guard_plugin(&ignored, [&] {
-    os::Child::listen({&child, 1}, os::Clock::now());
+    catch_up();
     log_chatter();
   });
+}
+
+// In this order, so that nothing it wrote just before its end is missed.
+bool Helper::catch_up() {
+  const bool has_ended = child_.has_ended();
+  os::Child::listen(std::array{&child_}, os::Clock::now());
+  return has_ended;
 }
 
 void Helper::await_surveys(std::span<Helper *const> helpers) {
@@ -38,8 +44,9 @@ void Helper::await_surveys(std::span<Helper *const> helpers) {
     for (bool is_late = false;;) {
       std::vector<os::Child *> pending;
       for (Helper *helper : helpers) {
+        const bool has_ended = helper->catch_up();
         helper->survey = Survey::read(helper->child_.reply);
-        if (!helper->survey.is_complete && !helper->child_.has_ended()) pending.push_back(&helper->child_);
+        if (!helper->survey.is_complete && !has_ended) pending.push_back(&helper->child_);
       }
       if (pending.empty() || is_late) return pending;
       is_late = os::Clock::now() >= deadline;
@@ -68,8 +75,7 @@ std::string Helper::library_clause() const {
 }
 
 void Helper::conclude() {
-  os::Child *const child = &child_;
-  os::Child::listen({&child, 1}, os::Clock::now());
+  catch_up();
   const std::string said = last_line(child_.chatter);
   if (!survey.is_complete && !survey.problem) {
     const std::string end = child_.finish();
@@ -90,9 +96,7 @@ void Helper::log_chatter() {
 
 void Helper::check_alive() {
   const std::lock_guard lock(mutex_);
-  os::Child *const child = &child_;
-  const bool has_ended = child_.has_ended();
-  os::Child::listen({&child, 1}, os::Clock::now());
+  const bool has_ended = catch_up();
   log_chatter();
   if (!death_ && has_ended) {
     const bool by_kernel = Survey::read(child_.reply).fault_is_kernels;

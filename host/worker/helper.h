@@ -40,6 +40,8 @@ public:
   os::Arena arena;
 
 private:
+  // Reads what it has written so far. True if it had ended.
+  bool catch_up();
   void conclude();
   void log_chatter();
   std::string library_clause() const;

@@ -18,9 +18,9 @@ flags=$(pkg-config --cflags --libs berth)
 cc -std=c99 -pedantic -Wall -Werror "$source/tests/programs/first.c" $flags -o first
 [ "$(./first)" = "ran on cpu:0" ]
 
-moved/bin/berth-compile "$source/docs/examples/squares.berth" -o squares.o --header squares.h --formats cpu
+moved/bin/berth-compile "$source/docs/examples/squares.berth" -o squares.o --header squares.h
 # shellcheck disable=SC2086
-cc -std=c99 -pedantic -Wall -Werror -I. "$source/docs/examples/squares.c" squares.o $flags -o squares
+cc -std=c99 -pedantic -Wall -Werror -I. "$source/docs/examples/squares.c" squares.o $flags -lstdc++ -lm -o squares
 ./squares | grep '998001 on cpu:0'
 
 # libberth needs only the C and C++ runtimes and exports only its API, and each plugin exports one symbol.

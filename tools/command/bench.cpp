@@ -1,5 +1,6 @@
 // berth bench: each kernel's time on resident data, beside a plain copy on the same hardware in the same run.
 #include "compare.h"
+#include "latency.h"
 #include "table.h"
 
 #include <fmt/format.h>
@@ -184,8 +185,14 @@ Exit bench(berth_runtime *runtime, const Options &options) {
       results.push_back(bench_kernel(*device, *workload, copies[device->hardware]));
     }
   }
-  if (options.json) print_json({{"kernels", results}});
-  else print(results);
+  const bool has_saxpy = std::ranges::count(kernels, std::string_view("saxpy"), name_of) != 0;
+  const Json latency = has_saxpy && !options.size ? bench_latency(runtime, devices) : Json::array();
+  if (options.json) {
+    print_json({{"kernels", results}, {"latency", latency}});
+  } else {
+    print(results);
+    print_latency(latency);
+  }
   return std::ranges::all_of(results, [](const Json &result) { return result.contains("reason"); }) ? no : yes;
 }
 

@@ -10,6 +10,12 @@ void check(berth_status status) {
   if (status != BERTH_OK) throw Error(status, berth_last_error());
 }
 
+OwnedRuntime open_runtime(const berth_options &options) {
+  berth_runtime *runtime = nullptr;
+  check(berth_open(&options, &runtime));
+  return {runtime, berth_close};
+}
+
 std::vector<berth_kernel *> chosen_kernels(berth_runtime *runtime, const Options &options) {
   if (options.kernels.empty()) return list(runtime, berth_kernel_at);
   std::vector<berth_kernel *> kernels;

@@ -30,6 +30,9 @@ struct Options {
 // Throws with berth_last_error() unless the status is OK.
 void check(berth_status status);
 
+using OwnedRuntime = std::unique_ptr<berth_runtime, decltype(&berth_close)>;
+OwnedRuntime open_runtime(const berth_options &options);
+
 // All that one of the berth_*_at functions lists.
 template <class Owner, class At> auto list(Owner owner, At at) {
   std::vector<decltype(at(owner, 0))> items;

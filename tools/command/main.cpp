@@ -64,12 +64,13 @@ void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &option
 Exit execute(const Subcommand &subcommand, const Options &options) {
   berth_options settings = BERTH_OPTIONS_INIT;
   settings.devices = options.devices ? options.devices->c_str() : nullptr;
-  berth_runtime *opened = nullptr;
-  check(berth_open(&settings, &opened));
-  const std::unique_ptr<berth_runtime, decltype(&berth_close)> runtime(opened, berth_close);
+  const OwnedRuntime runtime = open_runtime(settings);
   for (const std::string &pack : options.packs)
-    if (berth_load_plugin(opened, pack.c_str()) != BERTH_OK) throw Error(BERTH_ERROR_ARGUMENT, berth_last_error());
-  return subcommand.run(opened, options);
+    if (berth_load_plugin(runtime.get(), pack.c_str()) != BERTH_OK)
+      throw Error(BERTH_ERROR_ARGUMENT, berth_last_error());
+  const Exit answer = subcommand.run(runtime.get(), options);
+  std::fflush(stdout); // Closing a driver takes a while.
+  return answer;
 }
 
 Exit parse_and_execute(int argc, char **argv) {

@@ -8,6 +8,7 @@ berth_command = executable(
   'devices.cpp',
   'explain.cpp',
   'kernels.cpp',
+  'latency.cpp',
   'main.cpp',
   'run.cpp',
   'table.cpp',
