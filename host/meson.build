@@ -6,6 +6,7 @@ compression = [dependency('libzstd', static: true), dependency('liblz4', static:
 
 core_library = static_library(
   'core',
+  'execution/pool.cpp',
   'formats/cubin.cpp',
   'formats/elf.cpp',
   'formats/facts.cpp',

@@ -10,7 +10,6 @@ libberth = shared_library(
   '../execution/in_place.cpp',
   '../execution/lane.cpp',
   '../execution/partial_sums.cpp',
-  '../execution/pool.cpp',
   '../execution/staged.cpp',
   '../runtime/device.cpp',
   '../runtime/dispatch.cpp',

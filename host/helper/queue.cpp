@@ -31,7 +31,7 @@ public:
     if (!context_.in_place) driver_.call(&berth_backend::wait, events_.at(number).get(), BERTH_WAIT_FOREVER);
     for (; !downloads_.empty() && downloads_.front().event <= number; downloads_.pop_front()) {
       const Download &done = downloads_.front();
-      std::memcpy(done.to->pages.data + done.offset, done.to->host + done.offset, done.size);
+      context_.pool.copy(done.to->pages.data + done.offset, done.to->host + done.offset, done.size);
     }
   }
 
@@ -42,8 +42,8 @@ private:
   };
 
   void copy(const Memory &to, uint64_t to_offset, const Memory &from, uint64_t from_offset, uint64_t size) {
-    if (from.pages.data != nullptr) std::memcpy(from.host + from_offset, from.pages.data + from_offset, size);
-    if (context_.in_place) std::memcpy(to.host + to_offset, from.host + from_offset, size);
+    if (from.pages.data != nullptr) context_.pool.copy(from.host + from_offset, from.pages.data + from_offset, size);
+    if (context_.in_place) context_.pool.copy(to.host + to_offset, from.host + from_offset, size);
     else driver_.call(&berth_backend::copy, queue_, to.handle.get(), to_offset, from.handle.get(), from_offset, size);
     if (to.pages.data != nullptr) downloads_.push_back({&to, to_offset, size, last_event_ + 1});
   }

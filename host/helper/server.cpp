@@ -28,8 +28,8 @@ uint64_t create_context(Driver &driver, uint32_t index) {
   berth_context *handle = nullptr;
   driver.call(&berth_backend::create_context, driver.instance(), index, &handle);
   if (!is_gpu(device.kind)) expect_kernels();
-  return hand_over(std::make_unique<Context>(Context{driver, (device.flags & BERTH_DEVICE_IN_PLACE) != 0,
-                                                     driver.own(handle, &berth_backend::destroy_context)}));
+  return reinterpret_cast<uintptr_t>(new Context{
+      driver, (device.flags & BERTH_DEVICE_IN_PLACE) != 0, driver.own(handle, &berth_backend::destroy_context), {}});
 }
 
 berth_function find_function(const char *path, uint64_t offset) {

@@ -1,6 +1,7 @@
 // The worker's side of the proxy: carries out the host's commands on the real backend.
 #pragma once
 
+#include "execution/pool.h"
 #include "loading/driver.h"
 #include "worker/protocol.h"
 
@@ -13,6 +14,7 @@ struct Context {
   Driver &driver;
   bool in_place; // Then this process stands in for the device's memory and queues.
   sdk::Owner<berth_context *> handle;
+  Pool pool;
 };
 
 struct Memory {

@@ -1,6 +1,7 @@
 #include "os/child.h"
 
 #include "os/process.h"
+#include "signature/words.h"
 
 #include <berth/sdk/error.hpp>
 
@@ -68,9 +69,9 @@ struct SpawnSetup {
 };
 
 std::vector<std::string> environment_with(const std::string &setting) {
-  std::vector<std::string> entries(setting.empty() ? 0 : 1, setting);
+  std::vector<std::string> entries = split(setting, "\n");
   for (char **entry = environ; entry != nullptr && *entry != nullptr; ++entry)
-    if (!setting.starts_with(std::string_view(*entry).substr(0, std::strcspn(*entry, "=") + 1)))
+    if (("\n" + setting).find("\n" + std::string(*entry, std::strcspn(*entry, "=")) + "=") == std::string::npos)
       entries.emplace_back(*entry);
   return entries;
 }

@@ -18,7 +18,7 @@ inline constexpr int reply_descriptor = 3, shared_descriptor = 4;
 
 class Child {
 public:
-  // `setting` is "" or a "NAME=value" that replaces that variable. Throws ERROR_DRIVER if it cannot start.
+  // `setting` is lines of "NAME=value" that replace those variables. Throws ERROR_DRIVER if it cannot start.
   Child(const std::vector<std::string> &command, const std::string &setting, int shared);
   Child(const Child &) = delete;
   Child &operator=(const Child &) = delete;

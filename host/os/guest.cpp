@@ -64,11 +64,17 @@ std::vector<std::string> ProcessState::changes() const {
 KeepState::KeepState(const std::vector<int> &signals) {
   std::fegetenv(&mode_);
   for (const int signal : signals) sigaction(signal, nullptr, &actions_[signal]);
+  for (char **entry = environ; entry != nullptr && *entry != nullptr; ++entry) environment_[*entry] = *entry;
 }
 
 KeepState::~KeepState() {
   std::fesetenv(&mode_);
   for (const auto &[signal, action] : actions_) sigaction(signal, &action, nullptr);
+  for (char **entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const auto before = environment_.find(*entry);
+    if (before != environment_.end() && std::strlen(*entry) < before->second.size())
+      std::ranges::copy(before->second, *entry);
+  }
 }
 
 DriverCall::DriverCall() {

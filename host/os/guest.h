@@ -25,7 +25,8 @@ private:
   std::vector<std::string> environment_;
 };
 
-// Puts the thread's floating-point mode and the handlers of `signals` back when it goes out of scope.
+// When it goes out of scope, puts back the thread's floating-point mode, the handlers of `signals`, and any string of
+// the environment that was written over: Khronos's OpenCL loader cuts OCL_ICD_FILENAMES up in place.
 class KeepState {
 public:
   explicit KeepState(const std::vector<int> &signals);
@@ -36,6 +37,7 @@ public:
 private:
   std::fenv_t mode_{};
   std::map<int, struct sigaction> actions_;
+  std::map<char *, std::string> environment_;
 };
 
 // Held around each call into a driver. exit() tears drivers down, so it first waits a moment for these to end, and

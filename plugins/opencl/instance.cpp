@@ -1,8 +1,5 @@
 #include "backend.h"
 
-#include <cstdlib>
-#include <filesystem>
-
 namespace berth::opencl {
 namespace {
 
@@ -116,19 +113,6 @@ Instance::Instance(const berth_instance_options &options) {
   }
   if (devices.empty())
     throw Error(BERTH_ERROR_ABSENT, "no OpenCL device is visible" + notes, "check the driver with clinfo");
-}
-
-void Instance::list_drivers(berth_driver_visitor visit, void *user) {
-  namespace fs = std::filesystem;
-  const char *const chosen = secure_getenv("OCL_ICD_VENDORS");
-  const fs::path vendors = chosen != nullptr && *chosen != '\0' ? chosen : "/etc/OpenCL/vendors";
-  std::vector<fs::path> files;
-  std::error_code not_a_folder;
-  for (const fs::directory_entry &entry : fs::directory_iterator(vendors, not_a_folder))
-    if (entry.path().extension() == ".icd") files.push_back(entry.path());
-  if (not_a_folder && chosen != nullptr) files.push_back(vendors);
-  std::ranges::sort(files);
-  for (const fs::path &file : files) visit(user, file.c_str(), concat("OCL_ICD_VENDORS=", file.string()).c_str());
 }
 
 } // namespace berth::opencl

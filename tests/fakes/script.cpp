@@ -26,6 +26,7 @@ std::optional<int> carry_out(const std::string &action) {
   else if (action == "flush") std::fesetround(FE_TOWARDZERO);
   else if (action == "locale") std::setlocale(LC_ALL, "C.UTF-8");
   else if (action == "setenv") setenv("FAKE_WAS_HERE", "1", 1);
+  else if (action == "cut") *std::strchr(std::getenv("FAKE_LIST"), ':') = '\0';
   else if (action != "orphan") return std::stoi(action);
   else if (fork() == 0) Script::trace("orphan"), hang();
   return std::nullopt;

@@ -1,7 +1,7 @@
 // What makes a fake driver misbehave. An environment variable holds rules, separated by spaces:
 //   WHEN=WHAT        WHEN is a function's name, NAME#N for its N-th call, #N for the N-th call of any, or "load".
 //                    WHAT is a result code, or crash, abort, exit, hang, print, babble, signals, flush, locale,
-//                    setenv or orphan.
+//                    setenv, cut or orphan.
 //   WHEN=WHAT?FILE   Only while the file exists.
 //   WHEN=WHAT!FILE   Likewise, and the file is then removed.
 // Any other NAME=VALUE is a setting of that fake's own. If FAKE_TRACE names a file, each call adds a line to it.

@@ -223,7 +223,10 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
     const Scratch folder;
     folder.write("absent/libcuda.so.1", "not a library");
     CHECK(first_program({{"LD_LIBRARY_PATH", folder / "absent"}, {"BERTH_DEVICES", "cuda,cpu"}}) == "ran on cpu:0\n");
-    CHECK(has(berth({"explain", "saxpy"}, {{"LD_LIBRARY_PATH", folder / "absent"}}).out, "install NVIDIA's driver"));
+    const std::string explained = berth({"explain", "saxpy"}, {{"LD_LIBRARY_PATH", folder / "absent"}}).out;
+    CHECK_MESSAGE(
+        has(explained, "cuda has no device: " + folder / "absent/libcuda.so.1: file too short; to use an NVIDIA GPU"),
+        explained);
     if (!fs::exists(CUDA_STUB)) return;
     fs::create_symlink(CUDA_STUB, folder / "libcuda.so.1");
     CHECK(first_program({{"LD_LIBRARY_PATH", folder.path}, {"BERTH_DEVICES", "cuda,cpu"}}) == "ran on cpu:0\n");

@@ -96,7 +96,8 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
 
   TEST_CASE("signal handlers, the floating-point mode, the locale and the environment stay as they were") {
     if (relaunched(with_fakes({{"FAKE_CUDA", "load=signals cuInit=flush"},
-                               {"FAKE_OPENCL", "clGetPlatformIDs=locale clGetDeviceIDs=setenv"}})))
+                               {"FAKE_OPENCL", "clGetPlatformIDs=locale clGetDeviceIDs=setenv clCreateContext=cut"},
+                               {"FAKE_LIST", "a:b"}})))
       return;
     const auto handlers = [] {
       std::vector<void (*)(int)> all;
@@ -116,6 +117,7 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
       CHECK(has(cuda.plugin("opencl")->reason, "changes the locale"));
       CHECK(Runtime("opencl", options).saxpy().device == "opencl:0");
       CHECK((handlers() == before));
+      CHECK(std::getenv("FAKE_LIST") == std::string("a:b"));
       CHECK(std::fegetround() == FE_TONEAREST);
       // Only a worker can keep these two from a driver.
       if (*isolate == '\0')

@@ -35,7 +35,7 @@ typedef struct berth_instance_options {
   void *log_user;
 } berth_instance_options;
 
-/* `setting` is a "NAME=value" for the environment, under which the API's loader sees only that driver. */
+/* `setting` is lines of "NAME=value" for the environment, under which the API's loader sees only that driver. */
 typedef void (*berth_driver_visitor)(void *user, const char *name, const char *setting);
 
 typedef struct berth_backend {
