@@ -4,6 +4,7 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -51,10 +52,19 @@ static berth_status blur(berth_kernel *conv3x3, struct picture *picture, long pa
   return BERTH_OK;
 }
 
+static void append(void *file, void *bytes, int size) { fwrite(bytes, 1, (size_t)size, file); }
+
+/* 0 after a failure, with errno set. stb's own file functions do not notice a full disk. */
 static int save(const char *path, const struct picture *picture) {
-  if (ends_with(path, ".png"))
-    return stbi_write_png(path, picture->width, picture->height, picture->channels, picture->pixels, 0);
-  return stbi_write_jpg(path, picture->width, picture->height, picture->channels, picture->pixels, 92);
+  const int is_png = ends_with(path, ".png"), width = picture->width, height = picture->height;
+  errno = EFBIG;
+  FILE *const file = is_png || (width <= 65535 && height <= 65535) ? fopen(path, "wb") : NULL; /* JPEG's limit */
+  if (file == NULL) return 0;
+  const int encoded = is_png
+                          ? stbi_write_png_to_func(append, file, width, height, picture->channels, picture->pixels, 0)
+                          : stbi_write_jpg_to_func(append, file, width, height, picture->channels, picture->pixels, 92);
+  const int written = encoded && !ferror(file);
+  return fclose(file) == 0 && written;
 }
 
 int main(int argc, char **argv) {

@@ -35,6 +35,14 @@ void set_last_error(const char *message, const char *remedy) noexcept {
 
 void refuse_null(const char *name) { throw Error(BERTH_ERROR_ARGUMENT, concat(name, " is a null pointer")); }
 
+void refuse_null_handle(const char *name) {
+  constexpr std::string_view link = " is a null pointer, after this thread's last failure: ";
+  std::string_view before = last_error().get();
+  if (const size_t at = before.find(link); at != std::string_view::npos) before.remove_prefix(at + link.size());
+  if (before.empty()) refuse_null(name);
+  throw Error(BERTH_ERROR_ARGUMENT, concat(name, link, before));
+}
+
 } // namespace berth::api
 
 const char *berth_last_error() { return berth::api::last_error().get(); }

@@ -33,11 +33,17 @@ template <class T> T read_struct(const T *given, const char *name) {
   return read_sized(given);
 }
 
-inline Runtime &object(berth_runtime *runtime) { return *reinterpret_cast<Runtime *>(required(runtime, "runtime")); }
-inline Kernel &object(berth_kernel *kernel) { return *reinterpret_cast<Kernel *>(required(kernel, "kernel")); }
-inline const Kernel &object(const berth_kernel *kernel) {
-  return *reinterpret_cast<const Kernel *>(required(kernel, "kernel"));
+// A null handle usually comes from a failure that went unchecked, so this one's message keeps that one's.
+[[noreturn]] void refuse_null_handle(const char *name);
+
+template <class Object, class Handle> Object &object_of(Handle *handle, const char *name) {
+  if (handle == nullptr) refuse_null_handle(name);
+  return *reinterpret_cast<Object *>(handle);
 }
+
+inline Runtime &object(berth_runtime *runtime) { return object_of<Runtime>(runtime, "runtime"); }
+inline Kernel &object(berth_kernel *kernel) { return object_of<Kernel>(kernel, "kernel"); }
+inline const Kernel &object(const berth_kernel *kernel) { return object_of<const Kernel>(kernel, "kernel"); }
 inline berth_kernel *handle(Kernel *kernel) { return reinterpret_cast<berth_kernel *>(kernel); }
 
 // Text that one thread's calls hand to the program. It has no destructor to run, so it still works in a

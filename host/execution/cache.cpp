@@ -29,9 +29,10 @@ std::string digest(std::initializer_list<std::string_view> parts) {
   return text;
 }
 
-CodeCache::CodeCache(fs::path folder, std::string_view backend, const Description &device)
+CodeCache::CodeCache(fs::path folder, std::string_view backend, const Description &device, const Log &log)
     : folder_(std::move(folder)),
-      device_(digest({BERTH_VERSION, backend, device.name, device.driver, device.target, device.features})) {}
+      device_(digest({BERTH_VERSION, backend, device.name, device.driver, device.target, device.features})), log_(log) {
+}
 
 std::string CodeCache::key(const Image &image) const {
   return digest({device_, image.format, image.entry, image.bytes});
@@ -52,7 +53,8 @@ void CodeCache::store(const Image &image, std::string_view code) const try {
   if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
   os::replace_file(folder_ / concat(name, extension), concat(digest({name, code}), code));
   prune();
-} catch (const std::exception &) {
+} catch (const std::exception &error) {
+  log_.write(BERTH_LOG_INFO, "compiled code is not kept in ", folder_.string(), ": ", error.what());
 }
 
 void CodeCache::prune() const {

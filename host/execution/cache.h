@@ -2,6 +2,7 @@
 // written is not kept.
 #pragma once
 
+#include "loading/log.h"
 #include "matching/description.h"
 #include "matching/image.h"
 
@@ -15,7 +16,7 @@ std::string digest(std::initializer_list<std::string_view> parts);
 class CodeCache {
 public:
   // An empty path keeps nothing.
-  CodeCache(std::filesystem::path folder, std::string_view backend, const Description &device);
+  CodeCache(std::filesystem::path folder, std::string_view backend, const Description &device, const Log &log);
 
   // Empty unless an intact entry is there.
   std::string find(const Image &image) const;
@@ -28,6 +29,7 @@ private:
 
   std::filesystem::path folder_;
   std::string device_;
+  const Log &log_;
 };
 
 } // namespace berth

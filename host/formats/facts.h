@@ -19,7 +19,8 @@ struct Slot {
   uint32_t size = 0;
   std::optional<bool> is_array = {};
   std::optional<bool> is_float = {};
-  uint32_t offset = 0; // Of a SPIR-V push constant.
+  berth_type element = 0; // What a pointer points to.
+  uint32_t offset = 0;    // Of a SPIR-V push constant.
 };
 
 struct ImageFacts {

@@ -29,9 +29,10 @@ Slot read_parameter(Words &words) {
       if (word != named.name || slot.size != 0) continue;
       slot.size = berth_type_size(named.type);
       slot.is_float = is_float(named.type);
+      slot.element = named.type;
     }
   }
-  if (slot.is_array == true) return {.size = 8, .is_array = true};
+  if (slot.is_array == true) return {.size = 8, .is_array = true, .element = slot.element};
   return slot.size == 0 ? Slot{} : slot; // A typedef or a macro may hide anything.
 }
 

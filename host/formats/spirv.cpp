@@ -192,7 +192,7 @@ private:
     std::vector<Slot> slots;
     for (uint32_t member = 0; member + 2 < members.words(); ++member) {
       const uint32_t type = members[member + 2];
-      slots.push_back({static_cast<uint32_t>(sizes_[type]), false, definition(type).op() == op_type_float,
+      slots.push_back({static_cast<uint32_t>(sizes_[type]), false, definition(type).op() == op_type_float, 0,
                        offsets_[{members[1], member}]});
     }
     facts_.slots = std::move(slots);

@@ -1,5 +1,6 @@
-// berth-helper PLUGIN PARENT VERSION: starts the plugin's driver, reports its devices to the host that spawned it, and
-// then serves as that host's worker until it is killed.
+// berth-helper PLUGIN PARENT VERSION serve|rehearse: starts the plugin's driver, reports its devices to the host that
+// spawned it, and then either serves as that host's worker until it is killed, or shuts the driver down and exits as a
+// program would.
 #include "helper/server.h"
 #include "helper/witness.h"
 #include "loading/survey.h"
@@ -34,7 +35,7 @@ std::vector<InstalledDriver> list_drivers(const Plugin &plugin) {
 } // namespace
 
 int main(int argc, char **argv) {
-  if (argc != 4 || fcntl(os::reply_descriptor, F_SETFD, FD_CLOEXEC) != 0 ||
+  if (argc != 5 || fcntl(os::reply_descriptor, F_SETFD, FD_CLOEXEC) != 0 ||
       fcntl(os::shared_descriptor, F_SETFD, FD_CLOEXEC) != 0) {
     std::fputs("berth-helper is started by libberth. To see this machine's devices, run: berth devices\n", stderr);
     return 2;
@@ -69,8 +70,11 @@ int main(int argc, char **argv) {
   guard(
       [&] {
         reply(survey.write_result());
-        if (driver != nullptr) helper::serve(*driver);
+        if (driver == nullptr) return;
+        if (argv[4] == std::string_view("serve")) helper::serve(*driver);
+        driver.reset();
+        std::exit(0);
       },
       [](berth_status, const char *message, const char *, bool) { std::fputs(message, stderr); });
-  _exit(0); // The driver is not shut down: that takes time, and can only go wrong.
+  _exit(0); // A driver that did not start is not shut down: that can only go wrong.
 }

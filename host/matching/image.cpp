@@ -20,6 +20,12 @@ void check_slot(const Slot &slot, uint32_t size, const berth_launch_arg &paramet
   if (found == nullptr && parameter.type != BERTH_F16 && slot.is_float.value_or(wants_float) != wants_float)
     found = wants_float ? "an integer" : "a float";
   if (found != nullptr) damaged(concat("its entry point takes ", found, " where the signature has ", name));
+  // Bytes may stand for anything, and 16-bit integers for halves.
+  const uint32_t element = berth_type_size(slot.element);
+  if (is_array && element > 1 &&
+      (element != berth_type_size(parameter.type) ||
+       (element > 2 && is_float(slot.element) != is_float(parameter.type))))
+    damaged(concat("its entry point takes a pointer to ", type_name(slot.element), " where the signature has ", name));
   if (slot.size != 0 && slot.size != size)
     damaged(concat("its entry point takes ", slot.size, " bytes where the signature has ", name));
 }
@@ -65,6 +71,7 @@ std::string Image::name() const {
   if (format == "spirv") kind = concat(target.empty() ? format : target, " module");
   if (format == "opencl-c") kind += " source";
   if (format == "cpu" || format == "reference") kind = concat(target.empty() ? format : target, " code");
+  if (kind == format) kind += " image";
   return variant.empty() ? kind : concat(kind, " (", variant, ")");
 }
 

@@ -28,6 +28,8 @@ public:
   static void listen(std::span<Child *const> children, Clock::time_point deadline);
 
   bool has_ended() const;
+  // Whether any process still has its reply open.
+  bool is_replying() const { return reply_pipe_.get() >= 0; }
   void signal(int number) const;
 
   // Kills it, and all that it started, and says how it had ended: "was killed by SIGSEGV".

@@ -17,7 +17,8 @@ namespace {
 constexpr uint64_t largest_page = 64 << 10;
 
 [[noreturn]] void no_memory(int number) {
-  throw Error(BERTH_ERROR_OUT_OF_MEMORY, "memory cannot be shared with the helper process: " + describe_errno(number));
+  throw Error(BERTH_ERROR_OUT_OF_MEMORY, "memory cannot be shared with the helper process: " + describe_errno(number),
+              "check the limits on memory, open files and file size (ulimit -v, -n and -f)");
 }
 
 } // namespace

@@ -5,14 +5,14 @@ namespace {
 constexpr int max_losses = 3;
 }
 
-Device::Device(Backend &backend, Source &source, uint32_t place, Description given)
-    : backend(backend), source(source), place(place), index(static_cast<uint32_t>(backend.devices.size())),
-      id(concat(backend.name(), ":", index)),
+Device::Device(Backend &backend, Source &source, uint32_t place, uint32_t index, Description given)
+    : backend(backend), source(source), place(place), index(index), id(concat(backend.name(), ":", index)),
       fingerprint(digest({backend.name(), given.name, given.driver}).substr(0, 8)), description(std::move(given)) {
   description.publish();
 }
 
 std::shared_ptr<Context> Device::context() {
+  source.notice_death();
   const auto current = [this] {
     const auto lock = os::lock_state();
     return context_ != nullptr && (in_place() || source.is_current(context_->driver())) ? context_ : nullptr;
@@ -43,8 +43,9 @@ std::shared_ptr<Context> Device::open() {
     if (place >= driver->devices.size() || !is(driver->devices[place]))
       throw Error(BERTH_ERROR_DEVICE_LOST, "its driver no longer lists it in the same place");
     const Description &present = driver->devices[place];
-    return std::make_shared<Context>(driver, place, CodeCache(backend.settings.cache_folder, backend.name(), present),
-                                     backend.pool);
+    return std::make_shared<Context>(
+        driver, place, CodeCache(backend.settings.cache_folder, backend.name(), present, backend.settings.log),
+        backend.pool);
   } catch (const Error &error) {
     if (error.code == BERTH_ERROR_OUT_OF_MEMORY) throw;
     if ((os::lock_state(), source.is_isolated)) source.move_to_worker(driver.get());
@@ -52,12 +53,22 @@ std::shared_ptr<Context> Device::open() {
   }
 }
 
-void Device::require_worker() {
-  if (in_place() || (os::lock_state(), source.is_isolated)) return;
-  if (!source.can_isolate())
-    throw Error(BERTH_ERROR_ARGUMENT, concat("a deadline needs a worker process, and ", id, " cannot have one"),
-                "leave BERTH_ISOLATE unset, and load the backend from a file");
-  source.move_to_worker(nullptr);
+Device &Device::in_worker() {
+  if (backend.settings.isolation == Isolation::never)
+    throw Error(BERTH_ERROR_ARGUMENT, "a deadline needs a worker process, and BERTH_ISOLATE is 0", "leave it unset");
+  if (backend.plugin.path.empty() || (!in_place() && !source.can_isolate()))
+    throw Error(BERTH_ERROR_DRIVER,
+                "a kernel there cannot be stopped at a deadline, since its backend cannot run in a worker");
+  if (!in_place()) {
+    if (!(os::lock_state(), source.is_isolated)) source.move_to_worker(nullptr);
+    return *this;
+  }
+  const auto lock = os::lock_state();
+  if (stand_in_ == nullptr) {
+    stand_in_source_ = std::make_unique<Source>(backend.plugin, backend.settings, source.installed, true);
+    stand_in_ = std::make_unique<Device>(backend, *stand_in_source_, place, index, worker::through_worker(description));
+  }
+  return *stand_in_;
 }
 
 void Device::lose(const Context *used, const std::string &reason) {
@@ -65,6 +76,10 @@ void Device::lose(const Context *used, const std::string &reason) {
   // Several calls may report one loss.
   const bool is_news = used == nullptr || (os::lock_state(), source.is_current(used->driver()));
   if (is_news && ++losses_ >= max_losses) retire(concat(reason, " (", max_losses, " times in a row)"));
+  restart(used);
+}
+
+void Device::restart(const Context *used) {
   if (used != nullptr) source.move_to_worker(&used->driver());
   std::shared_ptr<Context> old;
   const auto lock = os::lock_state();
@@ -72,8 +87,9 @@ void Device::lose(const Context *used, const std::string &reason) {
 }
 
 void Device::retire(const std::string &reason) {
-  const auto lock = os::lock_state();
-  if (!retired_.exchange(true)) retirement_ = reason;
+  if (const auto lock = os::lock_state(); !retired_.exchange(true)) retirement_ = reason;
+  else return;
+  backend.settings.log.write(BERTH_LOG_WARNING, id, " is out of use until a rescan: ", reason);
 }
 
 void Device::revive(std::vector<std::shared_ptr<void>> &stale) {

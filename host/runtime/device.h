@@ -13,17 +13,20 @@ struct Backend;
 class Device {
 public:
   // `place` is its index among the source's own devices.
-  Device(Backend &backend, Source &source, uint32_t place, Description description);
+  Device(Backend &backend, Source &source, uint32_t place, uint32_t index, Description description);
 
   // Starts the driver and opens the device, if that has not been done or has been undone. Calls that are running keep
   // the context that they have.
   std::shared_ptr<Context> context();
-  // So that a kernel can be stopped. Throws ERROR_ARGUMENT if workers are turned off.
-  void require_worker();
+  // This device with its driver in a worker, where a kernel can be stopped. One that works in place stays so for other
+  // calls, and a stand-in with the same id is returned. Throws if it cannot have a worker.
+  Device &in_worker();
 
   // After an error that leaves `used` beyond use; it is null if the device did not open. The next call starts afresh
   // in a worker, or if that is not possible or keeps failing, the device is retired.
   void lose(const Context *used, const std::string &reason);
+  // After a missed deadline, which is no fault of the device's.
+  void restart(const Context *used);
   void note_success() {
     if (losses_.load(std::memory_order_relaxed) != 0) losses_ = 0;
   }
@@ -50,6 +53,8 @@ private:
 
   os::Gate opening_;
   std::shared_ptr<Context> context_;
+  std::unique_ptr<Source> stand_in_source_;
+  std::unique_ptr<Device> stand_in_;
   std::atomic<int> losses_{0}; // Since the last call that succeeded.
   std::atomic<bool> retired_{false};
   std::string retirement_;

@@ -39,11 +39,13 @@ public:
     const int64_t longest =
         route.takes_any_size ? call.length() : longest_slice(call, route.source.image, route.device.description.info);
     if (longest == 0) return false;
+    Route *taken = &route;
     try {
-      if (route.device.in_place()) run_here(route, longest);
-      else run_there(route, longest);
+      if (needs_worker(route)) taken = &in_worker(route);
+      if (taken->device.in_place()) run_here(*taken, longest);
+      else run_there(*taken, longest);
     } catch (const Error &error) {
-      fail_over(route, error);
+      failed_device_ = fail_over(*taken, error) ? &route.device : nullptr;
       return false;
     }
     outcome_.route = &route;
@@ -59,6 +61,8 @@ public:
       if (best.kind == Verdict::rejected && std::ranges::none_of(outcome_.failures, was_tried))
         reasons.push_back(best.reason);
     }
+    if (const Filter &filter = kernel_.runtime.settings.filter; placement_.device == nullptr && !filter.text.empty())
+      reasons.push_back(concat("BERTH_DEVICES=", filter.text, " leaves any other device out"));
     if (call.length() != length_)
       reasons.push_back(
           concat("the first ", length_ - call.length(), " of its ", length_, " items are done, and in the arrays"));
@@ -72,6 +76,18 @@ public:
   Call call;
 
 private:
+  // To stop a kernel at a deadline; or because an in-place device's driver was started before a fork.
+  bool needs_worker(Route &route) const {
+    if (placement_.deadline_ms != 0) return true;
+    Device &device = route.device;
+    return os::fork_count() != 0 && device.in_place() && device.source.can_isolate();
+  }
+
+  Route &in_worker(const Route &route) {
+    const Routes routes = kernel_.routes_to(route.device.in_worker());
+    return **std::ranges::find(routes, &route.source, [](const Route *each) { return &each->source; });
+  }
+
   void run_here(Route &route, int64_t longest) {
     const Task task = in_place_task(kernel_, route);
     for (; longest < call.length(); call = call.slice(longest, call.length() - longest)) {
@@ -82,7 +98,6 @@ private:
   }
 
   void run_there(Route &route, int64_t longest) {
-    if (placement_.deadline_ms != 0) route.device.require_worker();
     context_ = route.device.context();
     const Task task = task_for(kernel_, route, *context_, route.load(*context_, kernel_.signature));
     try {
@@ -96,32 +111,35 @@ private:
     route.device.note_success();
   }
 
-  // Notes the failure, and throws if the call must not run anywhere else.
-  [[gnu::noinline]] void fail_over(Route &route, const Error &error) {
+  // Notes the failure, and throws if the call must not run anywhere else. False if only the image was the trouble.
+  [[gnu::noinline]] bool fail_over(Route &route, const Error &error) {
     Device &device = route.device;
     const std::string &name = kernel_.signature.name;
     const std::shared_ptr<Context> used = std::move(context_);
     const bool is_late = error.code == BERTH_ERROR_TIMEOUT && placement_.deadline_ms != 0;
     if (error.code == BERTH_ERROR_ASSERTION ||
-        (error.code == BERTH_ERROR_ARGUMENT && used == nullptr && !device.in_place()))
+        (error.code == BERTH_ERROR_ARGUMENT && used == nullptr && placement_.deadline_ms != 0))
       throw Error(error.code, concat(name, ": ", error.what()), error.remedy);
-    if (error.code == BERTH_ERROR_DEVICE_LOST || error.code == BERTH_ERROR_ABSENT || is_late ||
+    if (error.code == BERTH_ERROR_DEVICE_LOST || error.code == BERTH_ERROR_ABSENT ||
         (error.code == BERTH_ERROR_KERNEL_FAULT && !device.in_place()))
       device.lose(used.get(), error.with_remedy());
-    if (is_late)
-      throw Error(error.code, concat(name, ": ", device.id, " did not finish within the deadline, ",
-                                     placement_.deadline_ms, " ms, and was stopped"));
+    if (is_late) {
+      device.restart(used.get());
+      const std::string message = concat(name, ": ", device.id, " did not finish within the deadline, ",
+                                         placement_.deadline_ms, " ms, and was stopped");
+      kernel_.runtime.settings.log.write(BERTH_LOG_WARNING, message);
+      throw Error(error.code, message);
+    }
     const std::string failure = concat(device.id, " failed with the ", route.source.name, ": ", error.with_remedy());
     const bool launched = route.context.load() != nullptr;
     if (launched && error.ran)
       throw Error(error.code, concat(name, ": ", failure),
                   "it cannot be run again, since its arrays may be partly written");
     faulted_ = faulted_ || error.code == BERTH_ERROR_KERNEL_FAULT;
-    // Another image is worth trying only if this one was the trouble.
-    if (error.code != BERTH_ERROR_INCOMPATIBLE) failed_device_ = &device;
     kernel_.runtime.settings.log.write(BERTH_LOG_WARNING, name, ": ", failure);
     outcome_.failures.push_back(failure);
     ++kernel_.runtime.fallbacks;
+    return error.code != BERTH_ERROR_INCOMPATIBLE;
   }
 
   Kernel &kernel_;

@@ -81,7 +81,9 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
     const auto answers = [&](const Backend *backend) { return backend->name() == entry.backend && backend->failure(); };
     if (!filter.automatic && std::ranges::none_of(devices, matches) && std::ranges::none_of(backends, answers))
       add_rejection(entry.text, "unmatched",
-                    concat("'", entry.text, "' in BERTH_DEVICES matches no device that it allows"));
+                    concat("'", entry.text,
+                           "' in BERTH_DEVICES matches no device; write gpu, a backend or an id, as `berth devices` "
+                           "lists them, with commas between"));
   }
   return results;
 }

@@ -109,8 +109,7 @@ void Inventory::add_devices(Backend &backend, Source &source, const std::vector<
   std::vector<std::shared_ptr<void>> stale; // Destroyed after the lock is released.
   const auto lock = os::lock_state();
   for (uint32_t place = 0; place < found.size(); ++place) {
-    Description description = found[place];
-    if (source.is_isolated) description.info.flags &= ~uint32_t{BERTH_DEVICE_IN_PLACE | BERTH_DEVICE_PARALLEL};
+    Description description = source.is_isolated ? worker::through_worker(found[place]) : found[place];
     const std::string hidden = hiding_reason(backend, description);
     const auto is_it = [&](const Device &known) {
       return &known.source == &source && known.place == place && known.is(description) && known.hidden == hidden;
@@ -121,7 +120,8 @@ void Inventory::add_devices(Backend &backend, Source &source, const std::vector<
       present.push_back(&*known);
       continue;
     }
-    Device &device = backend.devices.emplace_back(backend, source, place, std::move(description));
+    Device &device = backend.devices.emplace_back(backend, source, place, static_cast<uint32_t>(backend.devices.size()),
+                                                  std::move(description));
     device.hidden = hidden;
     device.tier = settings_.filter.tier_of(backend.name(), device.index, device.description.info.kind);
     present.push_back(&device);

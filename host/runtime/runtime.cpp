@@ -104,6 +104,13 @@ void Runtime::register_image(const berth_image_source &source) {
   about(concat(signature.name, ": the ", format, " image is refused"), [&] {
     const Bytes bytes(static_cast<const char *>(source.bytes), source.size);
     if (format == "cpu" || format == "reference") damaged("machine code comes in a plugin, which berth-compile builds");
+    const auto loads_it = [&](const PluginRecord *record) {
+      return record->plugin != nullptr && record->plugin->manifest.backend &&
+             contains(record->plugin->manifest.backend->formats, format);
+    };
+    if (!contains(std::array{"cubin", "fatbin", "ptx", "spirv", "opencl-c"}, format) &&
+        std::ranges::none_of(plugins(), loads_it))
+      throw Error(BERTH_ERROR_ARGUMENT, "no backend loads that format", "write cubin, fatbin, ptx, spirv or opencl-c");
     std::vector<KernelImage> images;
     if (format != "fatbin") images.push_back(copy_image(signature, source, format, bytes));
     else
@@ -124,6 +131,7 @@ Kernel &Runtime::find_kernel(std::string_view wanted) {
     return found->second;
   }
   std::vector<std::string_view> names;
+  names.reserve(kernels_.size());
   for (const auto &[known, kernel] : kernels_) names.push_back(known);
   const auto skipped =
       std::ranges::count_if(plugins_, [](const PluginRecord &record) { return record.plugin == nullptr; });

@@ -23,10 +23,12 @@ std::chrono::milliseconds probe_timeout(uint32_t given) {
   return std::chrono::milliseconds(value);
 }
 
+bool means_off(const std::string &text) { return contains(std::array{"0", "false", "no", "none", "off"}, text); }
+
 Isolation isolation_setting(const char *given) {
   const std::string text = normalise_name(text_setting(given, "BERTH_ISOLATE"));
   if (contains(std::array{"1", "true", "yes", "on"}, text)) return Isolation::always;
-  if (contains(std::array{"0", "false", "no", "off"}, text)) return Isolation::never;
+  if (means_off(text)) return Isolation::never;
   if (text.empty()) return Isolation::as_needed;
   throw Error(BERTH_ERROR_ARGUMENT, concat("BERTH_ISOLATE is '", text, "'"), "set it to 1 or 0, or unset it");
 }
@@ -35,17 +37,23 @@ Isolation isolation_setting(const char *given) {
 std::filesystem::path cache_setting(const char *given) {
   const std::filesystem::path chosen = text_setting(given, "BERTH_CACHE_DIR"),
                               xdg = text_setting(nullptr, "XDG_CACHE_HOME"), home = text_setting(nullptr, "HOME");
-  if (std::error_code ignored; !chosen.empty())
-    return chosen == "off" ? "" : std::filesystem::absolute(chosen, ignored);
+  if (means_off(normalise_name(chosen.native()))) return {};
+  if (chosen.native().starts_with('~'))
+    throw Error(BERTH_ERROR_ARGUMENT,
+                concat("BERTH_CACHE_DIR is '", chosen.native(), "', and no shell has expanded its ~"),
+                "write the folder's full path");
+  if (std::error_code ignored; !chosen.empty()) return std::filesystem::absolute(chosen, ignored);
   return xdg.is_absolute() ? xdg / "berth" : home.is_absolute() ? home / ".cache/berth" : "";
 }
 
 std::vector<std::string> quarantine_setting(const char *given) {
   std::vector<std::string> entries = split(text_setting(given, "BERTH_QUARANTINE"), ", \t\r\n");
   for (const std::string &entry : entries)
-    if (split(entry, "@").size() != 2)
+    if (const std::vector<std::string> parts = split(entry, "@");
+        parts.size() != 2 || parts[1].size() != 8 ||
+        parts[1].find_first_not_of("0123456789abcdef") != std::string::npos)
       throw Error(BERTH_ERROR_ARGUMENT, concat("BERTH_QUARANTINE has the entry '", entry, "'"),
-                  "write KERNEL@FINGERPRINT, as `berth verify` does");
+                  "write KERNEL@FINGERPRINT, with a fingerprint from `berth verify` or `berth devices --json`");
   return entries;
 }
 
@@ -58,6 +66,8 @@ Settings::Settings(const berth_options &options)
       plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")), own_folder(os::library_folder() / "berth"),
       helper{own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},
       isolation(isolation_setting(options.isolate)), cache_folder(cache_setting(options.cache_dir)),
-      quarantine(quarantine_setting(options.quarantine)) {}
+      quarantine(quarantine_setting(options.quarantine)) {
+  helper.rehearses = isolation == Isolation::as_needed;
+}
 
 } // namespace berth

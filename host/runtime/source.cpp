@@ -2,10 +2,13 @@
 
 namespace berth {
 
-Source::Source(const Plugin &plugin, const Settings &settings, InstalledDriver installed)
-    : installed(std::move(installed)), plugin_(plugin), settings_(settings) {}
+Source::Source(const Plugin &plugin, const Settings &settings, InstalledDriver installed, bool is_stand_in)
+    : installed(std::move(installed)), is_isolated(is_stand_in), plugin_(plugin), settings_(settings),
+      is_stand_in_(is_stand_in) {}
 
-bool Source::can_isolate() const { return settings_.isolation != Isolation::never && is_probed(plugin_); }
+bool Source::can_isolate() const {
+  return settings_.isolation != Isolation::never && (is_stand_in_ ? !plugin_.path.empty() : is_probed(plugin_));
+}
 
 void Source::adopt(const std::shared_ptr<worker::Helper> &helper) {
   const bool is_sure = settings_.isolation == Isolation::always;
@@ -14,7 +17,9 @@ void Source::adopt(const std::shared_ptr<worker::Helper> &helper) {
   changed_signals_ = helper->survey.changed_signals;
   is_isolated =
       can_isolate() && (is_isolated || is_sure || !installed.setting.empty() || !helper->survey.changes.empty());
-  if (driver_ == nullptr) driver_.swap(proxy);
+  if (driver_ != nullptr || proxy == nullptr) return;
+  driver_.swap(proxy);
+  helper_ = helper;
 }
 
 std::shared_ptr<Driver> Source::driver() {
@@ -39,6 +44,7 @@ std::shared_ptr<Driver> Source::start(bool in_worker) {
     auto helper = std::make_shared<worker::Helper>(plugin_, installed, settings_.helper, settings_.log);
     worker::Helper::await_surveys(std::array{helper.get()});
     if (const std::optional<Error> &problem = helper->survey.problem) throw Error(*problem);
+    (os::lock_state(), helper_ = helper);
     return worker::proxy_driver(std::move(helper), settings_.log);
   }
   const bool has_driver = plugin_.manifest.backend && plugin_.manifest.backend->probe;
@@ -47,6 +53,25 @@ std::shared_ptr<Driver> Source::start(bool in_worker) {
   if (has_driver && !call.is_granted()) throw Error(BERTH_ERROR_DEVICE_LOST, "the program is exiting");
   const os::KeepState kept(traits.changed_signals); // Loading the library may be enough to change them.
   return std::make_shared<Driver>(backend_of(plugin_), Driver::options_for(settings_.log), traits);
+}
+
+void Source::notice_death() {
+  std::shared_ptr<Driver> present;
+  std::shared_ptr<worker::Helper> helper;
+  if (const auto lock = os::lock_state(); is_isolated && driver_ != nullptr && driver_->is_usable()) {
+    // Looking takes system calls, which a run of short calls should not pay for each time.
+    const os::Clock::time_point now = os::Clock::now();
+    if (now - looked_ < std::chrono::milliseconds(5)) return;
+    looked_ = now;
+    present = driver_;
+    helper = helper_.lock();
+  }
+  try {
+    if (helper != nullptr) helper->check_alive();
+  } catch (const Error &error) {
+    settings_.log.write(BERTH_LOG_WARNING, plugin_.manifest.name, ": ", error.what());
+    move_to_worker(present.get());
+  }
 }
 
 void Source::move_to_worker(const Driver *used) {

@@ -9,12 +9,15 @@ namespace berth {
 
 class Source {
 public:
-  Source(const Plugin &plugin, const Settings &settings, InstalledDriver installed);
+  Source(const Plugin &plugin, const Settings &settings, InstalledDriver installed, bool is_stand_in = false);
 
   // Starts it if there is none that this process can use.
   std::shared_ptr<Driver> driver();
   // Takes what a probe found, and keeps its process as the worker if one is sure to be needed.
   void adopt(const std::shared_ptr<worker::Helper> &helper);
+
+  // Lets go of a worker that has died while idle, so that the next call does not have to find that out.
+  void notice_death();
 
   // Whether a worker is allowed, and has a file to load.
   bool can_isolate() const;
@@ -31,7 +34,10 @@ private:
 
   const Plugin &plugin_;
   const Settings &settings_;
+  const bool is_stand_in_; // A worker for a device that otherwise works in place.
   std::vector<int> changed_signals_;
+  std::weak_ptr<worker::Helper> helper_;
+  os::Clock::time_point looked_;
   os::Gate starting_;
   std::shared_ptr<Driver> driver_;
 };

@@ -12,6 +12,8 @@ namespace {
 
 // A helper that hangs is asked where, and has this long to say.
 constexpr std::chrono::milliseconds last_words_time{100};
+// One that takes longer than this to exit is not let into the program.
+constexpr std::chrono::milliseconds exit_time{2000};
 
 std::string last_line(const std::string &text) {
   const std::vector<std::string> lines = split(text, "\r\n");
@@ -20,9 +22,11 @@ std::string last_line(const std::string &text) {
 
 } // namespace
 
-Helper::Helper(const Plugin &plugin, InstalledDriver given, const HelperSettings &settings, const Log &log)
+Helper::Helper(const Plugin &plugin, InstalledDriver given, const HelperSettings &settings, const Log &log,
+               bool is_rehearsal)
     : driver(std::move(given)), name_(plugin.manifest.name), settings_(settings), log_(log),
-      child_({settings.path, plugin.path, concat(getpid()), BERTH_VERSION}, driver.setting, arena.descriptor()) {}
+      child_({settings.path, plugin.path, concat(getpid()), BERTH_VERSION, is_rehearsal ? "rehearse" : "serve"},
+             driver.setting, arena.descriptor()) {}
 
 Helper::~Helper() {
   ErrorBuffer ignored;
@@ -86,6 +90,19 @@ void Helper::conclude() {
     survey.problem = Error(survey.problem->code, concat(survey.problem->what(), ", after printing \"", said, "\""),
                            survey.problem->remedy);
   if (!said.empty()) survey.changes.push_back(concat("prints \"", said, "\""));
+  log_chatter();
+}
+
+void Helper::await_exit() {
+  const os::Clock::time_point deadline = os::Clock::now() + std::min(settings_.timeout, exit_time);
+  while (!catch_up() && os::Clock::now() < deadline) os::Child::listen(std::array{&child_}, deadline);
+  const bool has_ended = catch_up(), has_left_process = child_.is_replying();
+  const std::string end = child_.finish(), said = last_line(child_.chatter);
+  if (!has_ended) survey.changes.emplace_back("hangs as its process exits");
+  else if (has_left_process) survey.changes.emplace_back("leaves a process behind");
+  else if (end != "exited with status 0" && end != "ended")
+    survey.changes.push_back(concat("fails as its process exits, which ", end, library_clause()));
+  if (!said.empty()) survey.changes.push_back(concat("prints \"", said, "\" as its process exits"));
   log_chatter();
 }
 

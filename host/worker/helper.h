@@ -15,18 +15,24 @@ namespace berth::worker {
 struct HelperSettings {
   std::string path;
   std::chrono::milliseconds timeout{}; // For the report.
+  bool rehearses = false;              // Whether a probe is a rehearsal, or stays on as a worker.
 };
 
 class Helper {
 public:
-  // `driver` is one of the plugin's, or empty for all. Throws if the process cannot start.
-  Helper(const Plugin &plugin, InstalledDriver driver, const HelperSettings &settings, const Log &log);
+  // `driver` is one of the plugin's, or empty for all. A rehearsal shuts its driver down after its report, and exits.
+  // Throws if the process cannot start.
+  Helper(const Plugin &plugin, InstalledDriver driver, const HelperSettings &settings, const Log &log,
+         bool is_rehearsal = false);
   Helper(const Helper &) = delete;
   Helper &operator=(const Helper &) = delete;
   ~Helper();
 
   // Waits for the reports of them all, in parallel. Afterwards each survey has either devices or a problem.
   static void await_surveys(std::span<Helper *const> helpers);
+
+  // For a rehearsal: waits for its end, and adds what went wrong with that to the survey's changes.
+  void await_exit();
 
   // Logs what the process has printed. Throws ERROR_DEVICE_LOST or ERROR_KERNEL_FAULT if it is no longer there.
   void check_alive();

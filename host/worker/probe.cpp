@@ -48,7 +48,8 @@ std::vector<Probe> probe(std::span<const Plugin *const> plugins, const HelperSet
   std::vector<Probe> probes(plugins.size());
   const auto start = [&](size_t i, const InstalledDriver &driver) {
     try {
-      probes[i].helpers.push_back(std::make_shared<Helper>(*plugins[i], driver, settings, log));
+      probes[i].helpers.push_back(
+          std::make_shared<Helper>(*plugins[i], driver, settings, log, settings.rehearses && driver.setting.empty()));
     } catch (const Error &error) {
       probes[i].problem = error;
     }
@@ -70,6 +71,8 @@ std::vector<Probe> probe(std::span<const Plugin *const> plugins, const HelperSet
   await_all(probes);
   for (size_t i = 0; i < plugins.size(); ++i)
     if (const std::optional<Error> &failure = failures[i]) judge_each(probes[i], *failure);
+  for (const Probe &each : probes)
+    if (settings.rehearses && !each.problem) each.helpers.at(0)->await_exit();
   return probes;
 }
 

@@ -22,7 +22,7 @@ struct Proxy {
     explicit Instance(const berth_instance_options &options)
         : helper(static_cast<const Options &>(options).helper), devices(helper->survey.devices),
           control(*helper, helper->control()) {
-      for (Description &device : devices) device.info.flags &= ~uint32_t{BERTH_DEVICE_IN_PLACE | BERTH_DEVICE_PARALLEL};
+      for (Description &device : devices) device = through_worker(device);
     }
 
     Reply ask(Op op, std::array<uint64_t, 5> words, uint64_t timeout_ns = BERTH_WAIT_FOREVER) {

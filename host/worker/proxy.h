@@ -6,7 +6,13 @@
 
 namespace berth::worker {
 
-// The helper has reported devices. Those that work in place there have memory of their own as seen from here.
+// A device that works in place there has memory of its own as seen from here.
+inline Description through_worker(Description device) {
+  device.info.flags &= ~uint32_t{BERTH_DEVICE_IN_PLACE | BERTH_DEVICE_PARALLEL};
+  return device;
+}
+
+// The helper has reported devices.
 std::shared_ptr<Driver> proxy_driver(std::shared_ptr<Helper> helper, const Log &log);
 
 } // namespace berth::worker

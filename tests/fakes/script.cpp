@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <clocale>
 #include <csignal>
+#include <cstring>
 #include <sstream>
 
 namespace {
@@ -26,7 +27,7 @@ std::optional<int> carry_out(const std::string &action) {
   else if (action == "flush") std::fesetround(FE_TOWARDZERO);
   else if (action == "locale") std::setlocale(LC_ALL, "C.UTF-8");
   else if (action == "setenv") setenv("FAKE_WAS_HERE", "1", 1);
-  else if (action == "cut") *std::strchr(std::getenv("FAKE_LIST"), ':') = '\0';
+  else if (action == "cut") std::strtok(std::getenv("FAKE_LIST"), ":");
   else if (action != "orphan") return std::stoi(action);
   else if (fork() == 0) Script::trace("orphan"), hang();
   return std::nullopt;
@@ -39,6 +40,8 @@ Script::Script(const char *variable) {
   std::istringstream words(text != nullptr ? text : "");
   for (std::string word; words >> word;) rules_[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
   if (rules_.contains("load")) carry_out(rules_["load"]);
+  if (rules_.contains("unload"))
+    on_exit([](int, void *action) { carry_out(static_cast<char *>(action)); }, strdup(rules_["unload"].c_str()));
 }
 
 std::optional<int> Script::enter(const std::string &function) {

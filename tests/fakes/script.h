@@ -1,5 +1,6 @@
 // What makes a fake driver misbehave. An environment variable holds rules, separated by spaces:
-//   WHEN=WHAT        WHEN is a function's name, NAME#N for its N-th call, #N for the N-th call of any, or "load".
+//   WHEN=WHAT        WHEN is a function's name, NAME#N for its N-th call, #N for the N-th call of any, "load" or
+//   "unload".
 //                    WHAT is a result code, or crash, abort, exit, hang, print, babble, signals, flush, locale,
 //                    setenv, cut or orphan.
 //   WHEN=WHAT?FILE   Only while the file exists.

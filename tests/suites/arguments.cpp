@@ -74,7 +74,8 @@ TEST_SUITE("api") {
     CHECK(says(berth_find_kernel(runtime.handle, "saxpy(i32 n) over (n)", &kernel), "already means saxpy(i64 n"));
     CHECK(berth_find_kernel(runtime.handle, "saxpi", &kernel) == BERTH_ERROR_NOT_FOUND);
     CHECK(has(berth_last_error(), "no kernel named 'saxpi'"));
-    CHECK(says(berth_run(kernel, nullptr, 0, nullptr), "kernel is a null pointer"));
+    CHECK(says(berth_run(kernel, nullptr, 0, nullptr),
+               "kernel is a null pointer, after this thread's last failure: there is no kernel named 'saxpi'"));
     CHECK(says(berth_open(nullptr, nullptr), "runtime is a null pointer"));
     CHECK(says(berth_find_kernel(runtime.handle, nullptr, &kernel), "name is a null pointer"));
     CHECK(berth_device_at(nullptr, 0) == nullptr);
@@ -101,6 +102,8 @@ TEST_SUITE("api") {
     for (const char *name :
          {"BERTH_DEVICES", "BERTH_PROBE_TIMEOUT_MS", "BERTH_LOG", "BERTH_ISOLATE", "BERTH_QUARANTINE"})
       CHECK(first_program({{name, "5;x"}}).starts_with(std::string("error: ") + name));
+    CHECK(has(first_program({{"BERTH_CACHE_DIR", "~/c"}}), "no shell has expanded"));
+    CHECK(has(first_program({{"BERTH_QUARANTINE", "saxpy@vulkan:0"}}), "with a fingerprint"));
     CHECK(first_program({{"BERTH_DEVICES", " CPU : 0 ,\r"},
                          {"BERTH_PROBE_TIMEOUT_MS", " 500\r"},
                          {"BERTH_ISOLATE", "False"},

@@ -3,7 +3,10 @@
 namespace test {
 namespace {
 
-std::string wanted() { return std::getenv("BERTH_TEST_DEVICE") != nullptr ? std::getenv("BERTH_TEST_DEVICE") : ""; }
+std::string wanted() {
+  const char *const text = std::getenv("BERTH_TEST_DEVICE");
+  return text != nullptr ? text : "";
+}
 
 } // namespace
 

@@ -101,6 +101,10 @@ BACKEND_SUITE {
            from<int64_t>(0, {-5, 250, -300, 65000, -10, 1LL << 40, 9, -(1LL << 50)}));
   }
 
+  TEST_CASE("a NaN loses to a number in min and max") {
+    expect("extremes", {berth_f32(NAN), berth_f32(2)}, from<float>(0, {2, 2, 2, 2, 18}));
+  }
+
   TEST_CASE("the maths functions are within their stated tolerance") {
     std::vector<float> x(97), got(16 * x.size());
     for (size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i) / 16 - 3;
@@ -190,6 +194,15 @@ BACKEND_SUITE {
       backend.run("guarded", {berth_i32(3000), berth_i32(2), array(x), array(r)});
       CHECK(std::ranges::count(r, 3) == 3000);
     });
+  }
+
+  TEST_CASE("a long loop runs to its end, or the call says that the driver cut it short") {
+    std::vector<uint32_t> state{1};
+    uint32_t wanted = 1;
+    for (int i = 0; i < 100000; ++i) wanted = (wanted ^ wanted >> 7) * 69069 + 1;
+    const Call call = Backend::get().call("spin", {berth_i64(100000), array(state)});
+    const bool is_lavapipe = has(Backend::get().runtime.device(Backend::get().id)->info->name, "llvmpipe");
+    CHECK((call.status == BERTH_OK ? state[0] == wanted : is_lavapipe && has(call.error, "runs loops to their end")));
   }
 
   TEST_CASE("more than 2^31 items run, or are rejected beforehand, and nothing wraps") {

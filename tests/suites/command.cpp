@@ -77,6 +77,7 @@ TEST_SUITE("command") {
     }
     CHECK(has(verify("plain_scatter")[0]["reason"], "faults.berth:18: a race on table["));
     CHECK(has(verify("reads_past")[0]["reason"], "faults.berth:22: a read of x[1] is outside its extent, 1"));
+    CHECK(has(verify("leaves_its_slice")[0]["reason"], "so x cannot be 'sliced'"));
     CHECK(has(verify("leaves_a_gap")[0]["reason"], "y[30] is never written"));
     CHECK(has(verify("races_in_shared")[0]["reason"],
               "a race on latest[0]: item 1 writes it, and it was written by item 0"));

@@ -30,7 +30,7 @@ TEST_SUITE("compile") {
         {head + "each_item { y[item] = sqrtf(1.0); } }", "no function named sqrtf"},
         {head + "each_item { each_item {} } }", "cannot be inside a block"},
         {head + "each_item { return; } }", "return cannot leave a block"},
-        {head + "f32 t = 0; each_item { t += 1; } }", "declare it per_item"},
+        {head + "f32 t = 0; each_item { t += 1; } }", "t belongs to the whole group"},
         {head + "y[0] = 1; }", "only inside each_item"},
         {head + "f32 t = x[item]; }", "differs from item to item"},
         {head + "float t = 1; }", "write f32"},
@@ -50,6 +50,10 @@ TEST_SUITE("compile") {
          "without returning a value"},
         {sliced + "each_item { y[item] = f32(item); } }", "only to index the sliced arrays"},
         {sliced + "each_item { y[item] = x[item]; } }", "must step with the item"},
+        {sliced + "each_item { y[item] = x[item * w - 1]; } }", "only its own part of x"},
+        {sliced + "each_item { y[item] = x[item * w + w]; } }", "only its own part of x"},
+        {sliced + "each_item { y[item + 1] = 1; } }", "only its own part of y"},
+        {"\nkernel k(i64 n) over (n) { each_item { i32 big[9000]; } }", "its own arrays take"},
         {sliced + "each_item { y[n - 1 - item] = 1; } }", "cannot use n"}};
     for (const auto &[text, message] : cases) {
       const Result result = compile({scratch.write("bad.berth", text), "-o", scratch / "bad.so"});

@@ -44,11 +44,10 @@ void check_conditions(std::initializer_list<Condition> conditions) {
 }
 
 // Fails each call of one driver in turn. Returns how many there are.
-int sweep(const std::string &backend, const std::string &variable, const std::string &base, const std::string &fault,
-          const char *isolate) {
+int sweep(const std::string &backend, const std::string &variable, const std::string &fault, const char *isolate) {
   const Scratch scratch;
   Environment environment = with_fakes(
-      {{variable, base}, {"BERTH_ISOLATE", isolate}, {"BERTH_DEVICES", backend}, {"FAKE_TRACE", scratch / "trace"}});
+      {{variable, ""}, {"BERTH_ISOLATE", isolate}, {"BERTH_DEVICES", backend}, {"FAKE_TRACE", scratch / "trace"}});
   CHECK(first_program(environment) == "ran on " + backend + ":0\n");
   std::map<int, int> calls; // By process.
   std::istringstream trace(read_file(scratch / "trace"));
@@ -60,7 +59,7 @@ int sweep(const std::string &backend, const std::string &variable, const std::st
     // With the CPU the call must succeed; without, it may fail, with its input intact.
     const bool has_cpu = call % 2 == 0 || backend == "cuda";
     environment["BERTH_DEVICES"] = has_cpu ? backend + ",cpu" : backend;
-    environment[variable] = base + " #" + std::to_string(call) + "=" + fault;
+    environment[variable] = "#" + std::to_string(call) + "=" + fault;
     INFO(environment[variable]);
     const std::string said = first_program(environment);
     CHECK_MESSAGE(
@@ -122,6 +121,10 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
                       {"C:cuInit=flush", "cuda:0", "starting its driver in a worker"},
                       {"C:cuInit=locale", "cuda:0", "starting its driver in a worker"},
                       {"C:cuInit=setenv", "cuda:0", "starting its driver in a worker"},
+                      {"C:unload=crash", "cuda:0", "starting its driver in a worker"},
+                      {"C:unload=print", "cuda:0", "starting its driver in a worker"},
+                      {"C:unload=hang; T:500", "cuda:0", "starting its driver in a worker"},
+                      {"C:cuInit=orphan", "cuda:0", "starting its driver in a worker"},
                       {"V:; D:vulkan; XDG_RUNTIME_DIR:", "vulkan:0", ""},
                       {"C:cuLaunchKernel=crash; I:1", "cpu:0", "its worker process was killed by SIGSEGV, in /"},
                       {"C:cuModuleLoadDataEx=exit; I:1", "cpu:0", "its worker process exited with status 7"},
@@ -180,14 +183,14 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
   }
 
   TEST_CASE("a fault at each CUDA call in turn") {
-    CHECK(sweep("cuda", "FAKE_CUDA", "", "999", "0") > 60);
-    CHECK(sweep("cuda", "FAKE_CUDA", "", "2", "") > 60);
-    CHECK(sweep("cuda", "FAKE_CUDA", "", "crash", "1") > 60);
+    CHECK(sweep("cuda", "FAKE_CUDA", "999", "0") > 60);
+    CHECK(sweep("cuda", "FAKE_CUDA", "2", "") > 60);
+    CHECK(sweep("cuda", "FAKE_CUDA", "crash", "1") > 60);
   }
 
-  TEST_CASE("a fault at each OpenCL call in turn") { CHECK(sweep("opencl", "FAKE_OPENCL", "", "-6", "0") > 40); }
+  TEST_CASE("a fault at each OpenCL call in turn") { CHECK(sweep("opencl", "FAKE_OPENCL", "-6", "0") > 40); }
 
-  TEST_CASE("a fault at each Vulkan call in turn") { CHECK(sweep("vulkan", "FAKE_VULKAN", "", "-4", "0") > 40); }
+  TEST_CASE("a fault at each Vulkan call in turn") { CHECK(sweep("vulkan", "FAKE_VULKAN", "-4", "0") > 40); }
 
   TEST_CASE("a call that fails in a later slice goes on from there") {
     for (const char *script : {"cuEventSynchronize#5=999", "cuLaunchKernel#3=2", "cuMemcpyDtoHAsync#4=999"})

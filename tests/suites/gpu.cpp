@@ -2,9 +2,6 @@
 #include "suites/backend.h"
 #include "suites/late_image.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 using namespace test;
 
 TEST_SUITE("gpu" * doctest::skip(Backend::is_missing())) {
@@ -22,11 +19,7 @@ TEST_SUITE("gpu" * doctest::skip(Backend::is_missing())) {
   TEST_CASE("a child forked after real CUDA work runs on the GPU too") {
     const Runtime runtime("cuda");
     CHECK(runtime.saxpy().device == "cuda:0");
-    const pid_t child = fork();
-    if (child == 0) _exit(runtime.saxpy().device == "cuda:0" ? 0 : 1);
-    int status = -1;
-    waitpid(child, &status, 0);
-    CHECK(status == 0);
+    CHECK(holds_in_child([&] { return runtime.saxpy().device == "cuda:0"; }));
   }
 }
 

@@ -22,14 +22,6 @@ namespace {
 
 long entries_in(const char *folder) { return std::distance(fs::directory_iterator(folder), {}); }
 
-// Whether `work` is true in a forked child.
-bool holds_in_child(const std::function<bool()> &work) {
-  const pid_t child = fork();
-  if (child == 0) alarm(60), _exit(work() ? 0 : 1);
-  int status = -1;
-  return waitpid(child, &status, 0) == child && status == 0;
-}
-
 } // namespace
 
 TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {

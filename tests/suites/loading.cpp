@@ -134,6 +134,8 @@ TEST_SUITE("api") {
               "takes an integer where the signature has f32 a"));
     CHECK(has(add(scale, "kernel void scale(long n, float a, long x) {}"),
               "takes a scalar where the signature has inout f32 x[n]"));
+    CHECK(has(add(scale, "kernel void scale(long n, float a, global int *x) {}"), "takes a pointer to i32 where"));
+    CHECK(has(runtime.add_image("saxpy", "opencl", "x"), "no backend loads that format"));
     CHECK(has(add(scale, "kernel void other(long n, float a, global float *x) {}"),
               "no entry point named scale, only other"));
     CHECK(has(add("scale(i64 n, f32 x[n]) over (n)", ""), "needs 'in', 'out' or 'inout'"));

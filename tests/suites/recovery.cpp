@@ -15,7 +15,7 @@ std::string trace() { return read_file(std::getenv("FAKE_TRACE")); }
 
 bool relaunched_with_fakes(const Scratch &scratch, Environment environment) {
   environment["FAKE_TRACE"] = scratch / "trace";
-  return relaunched(with_fakes(environment));
+  return relaunched(with_fakes(std::move(environment)));
 }
 
 } // namespace

@@ -83,6 +83,23 @@ TEST_SUITE("worker" * doctest::skip(!has_all_fakes())) {
     }
   }
 
+  TEST_CASE("a worker that dies while idle costs no call") {
+    if (relaunched(isolated_cuda)) return;
+    const Runtime runtime("cuda");
+    for (int i = 0; i < 5; ++i) {
+      CHECK(runtime.saxpy().device == "cuda:0");
+      kill(children_of(getpid()).at(0), SIGKILL);
+      usleep(200000);
+    }
+  }
+
+  TEST_CASE("a third party's in-place backend goes on in a forked child") {
+    const Runtime runtime("third");
+    REQUIRE(berth_load_plugin(runtime.handle, built("tests/fakes/third.so").c_str()) == BERTH_OK);
+    CHECK(runtime.saxpy().device == "third:0");
+    CHECK(holds_in_child([&] { return runtime.saxpy().device == "third:0"; }));
+  }
+
   TEST_CASE("a corrupt reply is an error, never a crash") {
     if (relaunched(isolated_cuda)) return;
     const Runtime runtime;
@@ -110,10 +127,16 @@ TEST_SUITE("worker" * doctest::skip(!has_all_fakes())) {
     patient.deadline_ms = 600000;
     hasty.deadline_ms = 300;
     CHECK(runtime.run("spin", {berth_i64(5), array(state)}, &patient).device == "opencl:0");
-    const Call call = runtime.run("spin", {berth_i64(INT64_MAX), array(state)}, &hasty);
-    CHECK(call.status == BERTH_ERROR_TIMEOUT);
-    CHECK(has(call.error, "within the deadline, 300 ms"));
+    for (const char *device : {"opencl:0", "opencl:0", "opencl:0", "cpu:0", "cpu:0"}) {
+      hasty.device = patient.device = device;
+      const Call call = runtime.run("spin", {berth_i64(INT64_MAX), array(state)}, &hasty);
+      CHECK(call.status == BERTH_ERROR_TIMEOUT);
+      CHECK(has(call.error, "within the deadline, 300 ms"));
+    }
+    CHECK(runtime.saxpy(5003, &patient).device == "cpu:0");
     CHECK(runtime.saxpy().device == "opencl:0");
+    hasty.device = nullptr;
+    CHECK(has(Runtime("reference").saxpy(9, &hasty).error, "cannot be stopped at a deadline"));
     berth_options never = BERTH_OPTIONS_INIT;
     never.isolate = "0";
     CHECK(has(Runtime("opencl", never).saxpy(9, &hasty).error, "a deadline needs a worker process"));

@@ -115,6 +115,13 @@ bool relaunched(const Environment &environment) {
   return true;
 }
 
+bool holds_in_child(const std::function<bool()> &work) {
+  const pid_t child = fork();
+  if (child == 0) alarm(60), _exit(work() ? 0 : 1);
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
 std::vector<int> children_of(int parent) {
   std::vector<int> children;
   for (const fs::directory_entry &entry : fs::directory_iterator("/proc")) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -52,6 +53,9 @@ std::string first_program(const Environment &environment, long items = 5003, int
 //   if (relaunched(environment)) return;
 // runs the rest of the test case in a child, and checks that it passes and prints nothing.
 bool relaunched(const Environment &environment = {});
+
+// Whether `work` is true in a forked child.
+bool holds_in_child(const std::function<bool()> &work);
 
 // The ids of the processes whose parent is `parent`, zombies included.
 std::vector<int> children_of(int parent);

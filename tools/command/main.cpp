@@ -58,7 +58,7 @@ void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &option
   if (subcommand.run == run || subcommand.run == verify)
     sub.add_option("--tolerance", options.tolerance,
                    "The error allowed in a float, as a fraction of its array's largest")
-        ->check(CLI::NonNegativeNumber);
+        ->check(CLI::Range(0.0, 1e6));
 }
 
 Exit execute(const Subcommand &subcommand, const Options &options) {
@@ -69,7 +69,9 @@ Exit execute(const Subcommand &subcommand, const Options &options) {
     if (berth_load_plugin(runtime.get(), pack.c_str()) != BERTH_OK)
       throw Error(BERTH_ERROR_ARGUMENT, berth_last_error());
   const Exit answer = subcommand.run(runtime.get(), options);
-  std::fflush(stdout); // Closing a driver takes a while.
+  // Before the drivers are closed, which takes a while.
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Error(BERTH_ERROR_ARGUMENT, "the output cannot be written");
   return answer;
 }
 
@@ -77,6 +79,7 @@ Exit parse_and_execute(int argc, char **argv) {
   Options options;
   CLI::App app("Runs compute kernels on whichever device fits, and says why.", "berth");
   app.set_version_flag("--version", berth_version());
+  app.add_flag("--json", options.json, "Write JSON, for programs");
   app.require_subcommand(0, 1);
   app.footer("Examples:\n"
              "  berth explain saxpy --size 2^26\n"

@@ -45,6 +45,8 @@ Exit run(berth_runtime *runtime, const Options &options) {
                 {"reason", result.difference}});
   } else if (!ran) {
     fmt::print(stderr, "berth: {}\n", result.difference);
+  } else if (outcome.device == std::string_view("none")) {
+    fmt::print("{} with {} has no items, so nothing ran\n", name_of(kernel), got.spell_scalars());
   } else {
     if (!fallback.empty()) fmt::print("{}\n", fallback);
     fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(),

@@ -44,6 +44,7 @@ struct Trial {
   int runs = 0;
   double error = 0;
   std::string failure = {};
+  bool is_wrong = false; // It ran, and gave another result.
 };
 
 class Verification {
@@ -86,7 +87,7 @@ private:
     const auto start = std::chrono::steady_clock::now();
     if (const berth_status status = run_on(reference_id, nullptr, wanted); status != BERTH_OK) {
       // No other device is given a call that the reference finds fault with.
-      problem = concat(with, berth_last_error(),
+      problem = concat("on the reference, ", with, berth_last_error(),
                        status == BERTH_ERROR_ASSERTION ? "; choose the input's range with --set ARRAY=LOW:HIGH" : "");
       return false;
     }
@@ -98,6 +99,7 @@ private:
       const Comparison result = ran ? compare(got, wanted, options_.tolerance) : Comparison{berth_last_error()};
       ++trial.runs;
       trial.error = std::max(trial.error, result.error);
+      trial.is_wrong = ran && !result.difference.empty();
       if (!result.difference.empty()) trial.failure = with + result.difference;
     }
     return !is_slow;
@@ -119,12 +121,12 @@ Exit verify(berth_runtime *runtime, const Options &options) {
   for (berth_kernel *kernel : kernels) {
     Verification verification(kernel, options);
     verification.run();
-    if (!verification.problem.empty()) verification.trials = {{reference_id, nullptr, 0, 0, verification.problem}};
+    if (!verification.problem.empty()) verification.trials = {{"", nullptr, 0, 0, verification.problem}};
     for (const Trial &trial : verification.trials) {
       const bool ok = trial.failure.empty();
       failures += ok ? 0 : 1;
       for (const berth_device *device : list(runtime, berth_device_at))
-        if (!ok && trial.image != nullptr && device->id == trial.device)
+        if (trial.is_wrong && device->id == trial.device)
           quarantine.insert(concat(name_of(kernel), "@", device->fingerprint));
       results.push_back({{"kernel", name_of(kernel)},
                          {"device", trial.device},

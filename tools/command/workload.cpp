@@ -153,7 +153,7 @@ void Workload::fill(size_t array) {
       return element_at(parameter.type, reinterpret_cast<const std::byte *>(&value.value), 0);
     };
     low = end(given->second.substr(0, colon));
-    high = colon == std::string::npos ? low : end(given->second.substr(colon + 1));
+    high = colon == std::string::npos ? low : end(given->second.substr(colon + 1)) + (is_float(parameter.type) ? 0 : 1);
   }
   const auto write = [&](auto convert) {
     auto *const data = reinterpret_cast<decltype(convert(0.0)) *>(arrays[array].data() + margin);
@@ -161,7 +161,11 @@ void Workload::fill(size_t array) {
       data[i] = convert(low + (high - low) * uniform(static_cast<uint64_t>(i) + (uint64_t{array} << 56)));
   };
   if (parameter.type == BERTH_F16) return write([](double value) { return to_half(static_cast<float>(value)); });
-  with_type(parameter.type, [&](auto zero) { write([](double value) { return static_cast<decltype(zero)>(value); }); });
+  with_type(parameter.type, [&](auto zero) {
+    write([](double value) {
+      return static_cast<decltype(zero)>(std::is_integral_v<decltype(zero)> ? std::floor(value) : value);
+    });
+  });
 }
 
 std::vector<berth_arg> Workload::args() const {

@@ -33,7 +33,7 @@ Word amend_device(const Words &args, Word result) {
     if (char *const found = hidden.empty() ? nullptr : std::strstr(list, hidden.c_str()))
       std::memset(found, ' ', hidden.size());
     if (vendor != 0)
-      std::memcpy(list, "cl_khr_device_uuid ", 19); // Over the start of the first, which is always there.
+      std::string_view("cl_khr_device_uuid ").copy(list, 19); // Over the start of the first, which is always there.
   }
   if (vendor == 0) return result;
   if (which == CL_DEVICE_TYPE) return answer(args, &gpu);

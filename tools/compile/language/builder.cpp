@@ -132,6 +132,9 @@ Type Builder::common_type(const Value &left, const Value &right, Type hint) cons
   const Type a = type_beside(left, right), b = type_beside(right, left);
   for (const Type type : {promoted(a), promoted(b)})
     if (widens(a, type) && widens(b, type)) return type;
+  if (a == boolean || b == boolean)
+    where.fail(concat("this mixes bool and ", name_of(a == boolean ? b : a),
+                      "; as in C, == and < bind more tightly than & and |, so add brackets, or write i32(...)"));
   where.fail(concat("this mixes ", name_of(a), " and ", name_of(b),
                     ", and neither holds all values of the other; convert one, as in ", name_of(is_float(a) ? a : b),
                     "(...)"));

@@ -27,10 +27,10 @@ void check_count(const Node &call, size_t count) {
 // item, local, group and their kin. `axis` is null where the name stands alone.
 Value Lowering::position(const Token &name, const Token *axis) {
   if (name.is("infinity") && axis == nullptr) return {BERTH_F32, nullptr, 0, HUGE_VAL, true};
-  if (!contains(std::array{"item", "local", "lane", "group", "group_start", "group_items", "group_size"}, name.text) ||
-      find(name.text) != nullptr)
-    name.fail(axis != nullptr ? concat(name.text, " has no .", axis->text)
-                              : concat("there is no variable named ", name.text));
+  if (axis != nullptr && find(name.text) != nullptr) name.fail(concat(name.text, " has no .", axis->text));
+  if (!contains(std::array{"item", "local", "lane", "group", "group_start", "group_items", "group_size"}, name.text))
+    name.fail(concat("there is no variable named ", name.text,
+                     axis != nullptr ? "; an item's position is item.x, or local.x in its group" : ""));
   if (kernel_.axes() == 0) name.fail(concat(name.text, " can be used only inside a kernel"));
   if (axis == nullptr && kernel_.axes() > 1)
     name.fail(concat("the kernel has ", kernel_.axes(), " axes, so write ", name.text, ".x or ", name.text, ".y"));
@@ -71,9 +71,11 @@ std::vector<Value> Lowering::arguments(const Node &call, size_t count, Type hint
 
 std::optional<Value> Lowering::numeric(const Node &call, Type hint) {
   const Token &name = call.token;
-  // With a NaN on either side, the result is the first argument.
+  // As with C's fmin and fmax, a NaN loses to a number.
   const auto extreme = [&](const char *op, const Value &a, const Value &b) {
-    return build_.select(build_.binary(op, b, a), b, a);
+    const Value wins = build_.binary(op, b, a);
+    return build_.select(is_float(a.type) ? build_.binary("|", wins, build_.compute(boolean, "isnan", {a})) : wins, b,
+                         a);
   };
   if (name.is("min") || name.is("max")) {
     const std::vector<Value> v = arguments(call, 2, hint);

@@ -78,6 +78,7 @@ Lowering::Place Lowering::place(const Node &node) {
     name.fail(concat(name.text, is_array ? " is an array, and needs an index" : " is not an array"));
   if (variable != nullptr && variable->space == Variable::per_item && !has_item_)
     name.fail(concat(name.text, " has a value for each item, so it can be used only in each_item or a group function"));
+  build_.where = name;
   if (!is_array) return {*binding, constant(BERTH_I32, 0)};
 
   Value index = build_.settle(expression(node[0]), no_type);
@@ -130,6 +131,8 @@ Value Lowering::binary(const Node &node, Type hint) {
 // Evaluates only the side that the condition picks.
 Value Lowering::choose(const Value &condition, const std::function<Value()> &then,
                        const std::function<Value()> &otherwise, Type hint) {
+  // As with `if`, the side that a constant rules out is not lowered.
+  if (condition.is_constant()) return condition.integer != 0 ? then() : otherwise();
   const Token where = build_.where;
   std::array<Value, 2> values;
   std::array<Statements, 2> sides{build_.capture([&] { values[0] = then(); }),
@@ -142,10 +145,6 @@ Value Lowering::choose(const Value &condition, const std::function<Value()> &the
                                       : no_type;
   const auto has_it = [&](const Value &value) { return value.is_untyped ? can_take(value, type) : value.type == type; };
   if (!std::ranges::all_of(values, has_it)) type = build_.common_type(values[0], values[1], hint);
-  if (condition.is_constant()) {
-    build_.append(std::move(sides[condition.integer != 0 ? 0 : 1]));
-    return build_.coerce(values[condition.integer != 0 ? 0 : 1], type);
-  }
   if (sides[0].empty() && sides[1].empty()) {
     const Value first = build_.coerce(values[0], type);
     return build_.select(condition, first, build_.coerce(values[1], type));

@@ -119,6 +119,8 @@ Node Parser::binary(int precedence) {
 Node Parser::unary() {
   const Nesting nesting(*this);
   const Token token = peek();
+  if (token.is("&") || token.is("*"))
+    token.fail("there are no pointers; name the element itself, as in atomic_add(a[i], 1)");
   if (accept("+")) return unary();
   if (accept("-") || accept("!") || accept("~")) return make(Node::unary, token, unary());
   const bool is_c_cast = token.is("(") && type_of(peek(1)) && peek(2).is(")");
@@ -180,6 +182,7 @@ Node Parser::declarations() {
     if (accept("[")) {
       one.children[0] = expression();
       expect("]");
+      if (peek().is("[")) peek().fail("an array has one index; write a[rows * columns]");
     }
     if (accept("=")) {
       Node &value = one.children[1] = peek().is("{") ? make(Node::list, take()) : expression();
@@ -262,6 +265,8 @@ Node Parser::each_item() {
 Node Parser::statement() {
   const Nesting nesting(*this);
   const Token token = peek();
+  if (token.is("switch") || token.is("do") || token.is("goto"))
+    token.fail(concat("there is no ", token.text, "; use if, for or while"));
   if (token.is("{")) return block();
   if (token.is("for") || token.is("while") || token.is("unroll")) return loop();
   if (token.is("assert")) return assertion();

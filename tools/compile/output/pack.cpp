@@ -12,6 +12,8 @@ namespace {
 
 // CUDA's limit for static shared memory, and what a thread's stack can be trusted to hold.
 constexpr int64_t max_shared_bytes = 48 << 10, max_group_bytes = 256 << 10;
+// Each thread of a GPU has its own copy of a plain array, and PoCL keeps a whole group's on one stack.
+constexpr int64_t max_plain_bytes = 16 << 10;
 
 void lower_unit(const Program &program, const KernelSource &source, Unit &unit) {
   const Header &header = unit.header;
@@ -24,6 +26,9 @@ void lower_unit(const Program &program, const KernelSource &source, Unit &unit) 
     source.name.fail(concat("with a tile of ", gpu.tile_items(), " items, this needs ", gpu.bytes_in(Variable::shared),
                             " bytes of shared memory, and a GPU has ", max_shared_bytes,
                             "; use less, or state a smaller tile"));
+  if (gpu.bytes_in(Variable::plain) > max_plain_bytes)
+    source.name.fail(concat("its own arrays take ", gpu.bytes_in(Variable::plain), " bytes, and the limit is ",
+                            max_plain_bytes, "; pass a large table as an `in` array"));
   for (const Kernel *kernel : {&gpu, &cpu}) {
     const int64_t bytes = kernel->bytes_in(Variable::shared) + kernel->bytes_in(Variable::plain) +
                           kernel->bytes_in(Variable::per_item) * kernel->tile_items();

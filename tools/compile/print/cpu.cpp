@@ -61,7 +61,10 @@ Printer::Text CpuPrinter::print_kernel(const Text &entry) {
 }
 
 void CpuPrinter::for_groups(size_t axes) {
-  if (axes == 0) return print(kernel_.body);
+  if (axes == 0) {
+    start_group();
+    return print(kernel_.body);
+  }
   const size_t axis = axes - 1;
   const char *const a = axis_names[axis];
   const uint32_t tile = kernel_.tile[axis];

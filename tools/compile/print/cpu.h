@@ -15,6 +15,7 @@ protected:
   // What the reference adds.
   virtual void start_call() {}
   virtual void end_call() {}
+  virtual void start_group() {}
   virtual void start_item() {}
   virtual void start_turn() {}
   virtual void end_block() {}

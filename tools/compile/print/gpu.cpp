@@ -76,7 +76,7 @@ void GpuPrinter::find_positions() {
     const uint32_t tile = kernel_.tile[axis];
     line("i32 thread_", a, " = ", cast(BERTH_I32, thread_index(axis)), ";");
     line("i64 start_", a, " = base_", a, " + ", cast(BERTH_I64, group_index(axis)), " * ", tile, "l;");
-    line("i64 rest_", a, " = ", axis_length(axis), " - start_", a, ";");
+    line("i64 rest_", a, " = ", formula(kernel_.header.signature.axes[axis]), " - start_", a, ";");
     line("i32 count_", a, " = rest_", a, " < ", tile, "l ? ", cast(BERTH_I32, concat("rest_", a)), " : ", tile, ";");
     line("i32 own_", a, " = thread_", a, " * ", axis == 0 ? 1 : tile / threads_[axis], ";");
     line("i64 first_", a, " = start_", a, " + ", cast(BERTH_I64, concat("own_", a)), ";");

@@ -102,14 +102,15 @@ Printer::Text Printer::identity(std::string_view op, Type of) const {
   return literal(constant(of, op == "min" ? highest(of) : lowest(of)));
 }
 
-Printer::Text Printer::axis_length(size_t axis) const {
+Printer::Text Printer::formula(const Formula &formula, std::optional<size_t> zeroed) const {
   using Op = Formula::Op;
   std::vector<Text> stack;
-  for (const Formula::Step &step : kernel_.header.signature.axes[axis].steps) {
+  for (const Formula::Step &step : formula.steps) {
     if (step.op == Op::constant) {
       stack.push_back(literal(constant(BERTH_I64, step.operand)));
     } else if (step.op == Op::parameter) {
-      stack.push_back(cast(BERTH_I64, kernel_.parameters[static_cast<size_t>(step.operand)]->name));
+      const auto position = static_cast<size_t>(step.operand);
+      stack.push_back(position == zeroed ? zero(BERTH_I64) : cast(BERTH_I64, kernel_.parameters[position]->name));
     } else {
       const Text b = stack.back();
       stack.pop_back();

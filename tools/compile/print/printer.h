@@ -53,8 +53,8 @@ protected:
   // A C operator that wraps, or "min" or "max", or an atomic's operation.
   Text combine(std::string_view op, Type of, const Text &a, const Text &b) const;
   Text identity(std::string_view op, Type of) const;
-  // The number of items on an axis, as an i64.
-  Text axis_length(size_t axis) const;
+  // As an i64, with the parameter at `zeroed` taken as 0.
+  Text formula(const Formula &formula, std::optional<size_t> zeroed = {}) const;
 
   const Kernel &kernel_;
   Text text_;

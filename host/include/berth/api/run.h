@@ -29,8 +29,7 @@ typedef struct berth_placement {
   const char *device;            /* A device id, allowed by BERTH_DEVICES or not; or null for the usual choice. */
   const berth_image_info *image; /* With a device: one of the kernel's, or null for the best that fits. */
   /* Not 0: the device's driver moves to a worker process, which is ended if the transfers and the kernel take longer.
-   * The call then fails with BERTH_ERROR_TIMEOUT. Code on a device that works in place, as the CPU does, cannot be
-   * ended. */
+   * The call then fails with BERTH_ERROR_TIMEOUT. What cannot go into a worker is passed over. At most 2^32 - 1. */
   uint64_t deadline_ms;
 } berth_placement;
 #define BERTH_PLACEMENT_INIT \

@@ -14,9 +14,19 @@ enum Access : uint64_t { read = 1, write = 2, atomic = 4 };
 // Who is running: an item, by its number in row-major order; one turn of an `each`; or the group's own code.
 class Actor {
 public:
-  void become_item(int64_t number) { id_ = 2 * static_cast<uint64_t>(number) + 2; }
+  void become_item(int64_t number, int64_t position) {
+    id_ = 2 * static_cast<uint64_t>(number) + 2;
+    cover(position, 1);
+  }
+  // The positions on the last axis that it works for.
+  void cover(int64_t position, int64_t count) {
+    first = position;
+    end = position + count;
+  }
   void become_turn() { id_ = 2 * ++turns_ + 1; }
   uint64_t id() const { return id_; }
+
+  int64_t first = 0, end = 0;
 
   static constexpr uint64_t several = 0;
   static std::string name(uint64_t id) {
@@ -39,8 +49,17 @@ public:
   History(const char *name, int64_t size, berth_role role)
       : name_(name), size_(size), role_(role), marks_(role != BERTH_IN ? static_cast<size_t>(size) : 0) {}
 
+  // The array is sliced: each of `count` positions has an equal part, and `extra` elements follow.
+  void slice(int64_t count, int64_t extra) {
+    stride_ = (size_ - extra) / count;
+    extra_ = extra;
+  }
+
   int64_t touch(const char *place, int64_t index, Access access, const Actor &actor) {
     check_index(place, name_, index, size_, access);
+    if (stride_ != 0 && (index < actor.first * stride_ || index >= actor.end * stride_ + extra_))
+      kernel_fault(concat(place, ": ", name_, "[", index, "] is outside the part that belongs to position ",
+                          actor.first, ", so ", name_, " cannot be 'sliced'"));
     if (role_ == BERTH_IN) return index;
     uint64_t &mark = marks_[static_cast<size_t>(index)];
     const uint64_t before = mark & 7, owner = mark >> 3;
@@ -69,6 +88,7 @@ public:
 private:
   const char *name_;
   int64_t size_;
+  int64_t stride_ = 0, extra_ = 0;
   berth_role role_;
   std::vector<uint64_t> marks_;
 };
