@@ -63,7 +63,7 @@ float *array(void **args, int position, int64_t count) {
 
 void saxpy(void **args, int64_t base) {
   const auto n = argument<int64_t>(args, 0);
-  if (fake().unfinished) fake().unfinished(base);
+  if (fake().unfinished) fake().unfinished(base != 0 ? base : INT64_MAX); // A base of 0 starts another call.
   fake().unfinished = [=, a = argument<float>(args, 1), x = array(args, 2, n), y = array(args, 3, n)](int64_t end) {
     for (int64_t i = base; i < std::min(end, n); ++i) y[i] += a * x[i];
   };
