@@ -34,6 +34,7 @@ tests = executable(
   'support/main.cpp',
   'support/process.cpp',
   'support/runtime.cpp',
+  linked_pack,
   cpp_args: [
     '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
     '-DSANITIZED=@0@'.format(sanitized),
@@ -54,8 +55,9 @@ test_environment = {
   'BERTH_CACHE_DIR': meson.current_build_dir() / 'cache',
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
   'XDG_RUNTIME_DIR': meson.current_build_dir(),
-  # The fakes' crashes must reach Berth's own handlers, and the software drivers' leaks are not ours.
-  'ASAN_OPTIONS': 'handle_segv=0:handle_abort=0:allocator_may_return_null=1',
+  # The fakes' crashes must reach Berth's own handlers, and the software drivers' leaks are not ours. GCC 12's
+  # leak checker crashes on the thread-local storage of a library that was loaded late.
+  'ASAN_OPTIONS': 'handle_segv=0:handle_abort=0:allocator_may_return_null=1:intercept_tls_get_addr=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'support/leaks.txt',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'MALLOC_PERTURB_': '0',

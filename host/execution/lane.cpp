@@ -97,18 +97,19 @@ void Lane::settle(size_t block) {
     pool_.copy(delivery.to, settled.memory.host + delivery.offset, delivery.size);
   settled.deliveries.clear();
   settled.used = 0;
+  for (const std::function<void()> &then : std::exchange(settled.sequels, {})) then();
 }
 
 void Lane::switch_blocks() {
   record(current_);
-  current_ = 1 - current_;
+  current_ = (current_ + 1) % block_count;
   settle(current_);
 }
 
 void Lane::finish() {
   record(current_);
-  settle(1 - current_);
-  settle(current_);
+  for (size_t later = 1; later <= block_count; ++later) settle((current_ + later) % block_count);
+  current_ = 0; // So that small calls never need a second block.
 }
 
 } // namespace berth

@@ -10,8 +10,9 @@ namespace berth {
 
 class Lane {
 public:
-  // Staging memory is two blocks of at most this size: the host fills or empties one while the device has the other.
+  // Staging memory is a ring of blocks of at most this size: the host fills or empties one while the device has others.
   static constexpr uint64_t max_block_bytes = 8 << 20;
+  static constexpr size_t block_count = 4;
 
   Lane(Driver &driver, berth_context *context, Pool &pool);
 
@@ -23,9 +24,11 @@ public:
   void upload(berth_memory *to, const void *from, uint64_t bytes);
   // `to` is written after a wait that succeeded: by finish(), or sooner if its block is needed again.
   void download(void *to, berth_memory *from, uint64_t bytes);
-  // Makes sure that none of the next downloads, which total `bytes`, is delivered before finish(). False if
-  // they are too large for that.
+  // Makes sure that the next downloads, which total `bytes`, are delivered all together or not at all. False if they
+  // are too large for that.
   bool hold_downloads(uint64_t bytes);
+  // Calls `then` as soon as all the downloads so far have been delivered.
+  void after_downloads(std::function<void()> then) { blocks_[current_].sequels.push_back(std::move(then)); }
 
   void copy(berth_memory *to, berth_memory *from, uint64_t bytes);
   void launch(const berth_launch &launch);
@@ -55,6 +58,7 @@ private:
     Memory memory;
     uint64_t used = 0;
     std::vector<Delivery> deliveries;
+    std::vector<std::function<void()>> sequels;
   };
 
   void grow(Memory &memory, uint32_t kind, uint64_t bytes);
@@ -68,9 +72,9 @@ private:
   Pool &pool_;
   // In this order, so that events go first, then the queue, and then the memory that it was using.
   std::array<Memory, max_launch_args> buffers_;
-  std::array<Block, 2> blocks_;
+  std::array<Block, block_count> blocks_;
   sdk::Owner<berth_queue *> queue_;
-  std::array<std::optional<sdk::Owner<berth_event *>>, 2> in_flight_;
+  std::array<std::optional<sdk::Owner<berth_event *>>, block_count> in_flight_;
   size_t current_ = 0;
   uint64_t block_bytes_ = 0;
 };

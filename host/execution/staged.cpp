@@ -28,6 +28,20 @@ int64_t staged_length(const Call &call, int64_t longest) {
   return greatest_count(longest, [&](int64_t count) { return fits(count, Lane::max_block_bytes); });
 }
 
+// What is on its way back from one slice.
+struct Arrival {
+  // An `inout` array that is too large for a staging block waits here until all of it has come.
+  struct Copy {
+    char *to;
+    std::unique_ptr<char[]> from;
+    uint64_t bytes;
+  };
+  std::vector<Copy> copies;
+  uint32_t status = 0;
+};
+
+constexpr uint32_t no_failure = 0;
+
 // One call, or one slice of one, on its way through a lane.
 class Trip {
 public:
@@ -40,7 +54,7 @@ public:
     for (size_t axis = 0; task.image.takes_base && axis < call.signature->axes.size(); ++axis)
       args_[count_++] = {BERTH_SCALAR, BERTH_I64, {}, 0, sizeof(int64_t)};
     if (has_status()) {
-      args_[count_] = {BERTH_INOUT, BERTH_U32, {}, 0, sizeof status_};
+      args_[count_] = {BERTH_INOUT, BERTH_U32, {}, 0, sizeof no_failure};
       bind(count_++, 0);
     }
     lane.prepare(staged_bytes(call, {BERTH_IN, BERTH_OUT, BERTH_INOUT, BERTH_INOUT}, margin));
@@ -53,7 +67,7 @@ public:
       if (array.is_array() && (array.role != BERTH_OUT || margin_ != 0) && (first || array.sliced))
         lane_.upload(args_[i].value.memory, host(i), bytes(i));
     }
-    if (has_status()) lane_.upload(args_[count_ - 1].value.memory, &status_, sizeof status_);
+    if (has_status() && first) lane_.upload(args_[count_ - 1].value.memory, &no_failure, sizeof no_failure);
   }
 
   // A display's watchdog resets a GPU whose submission runs for seconds. So on such a device the first groups are
@@ -92,22 +106,24 @@ public:
     });
   }
 
-  void commit() {
+  // `committed` is called once the results are in the caller's arrays, which may be after later slices have started.
+  void download(std::function<void()> committed) {
     // An `out` array may arrive at any time, since a rerun would write all of it again.
     for (size_t i = 0; i < call_.arg_count(); ++i)
       if (args_[i].role == BERTH_OUT) lane_.download(host(i), args_[i].value.memory, bytes(i));
     const bool held = lane_.hold_downloads(staged_bytes(call_, {BERTH_INOUT}, margin_));
-    std::vector<std::pair<size_t, std::unique_ptr<char[]>>> copies;
+    const auto arrival = std::make_shared<Arrival>();
     for (size_t i = 0; i < call_.arg_count(); ++i) {
-      if (args_[i].role != BERTH_INOUT) continue;
-      if (!held) copies.emplace_back(i, std::make_unique_for_overwrite<char[]>(bytes(i)));
-      lane_.download(held ? host(i) : copies.back().second.get(), args_[i].value.memory, bytes(i));
+      if (args_[i].role != BERTH_INOUT || bytes(i) == 0) continue;
+      if (!held) arrival->copies.push_back({host(i), std::make_unique_for_overwrite<char[]>(bytes(i)), bytes(i)});
+      lane_.download(held ? host(i) : arrival->copies.back().from.get(), args_[i].value.memory, bytes(i));
     }
-    if (has_status()) lane_.download(&status_, args_[count_ - 1].value.memory, sizeof status_);
-    lane_.finish();
-    for (const auto &[i, copy] : copies)
-      if (bytes(i) != 0) task_.pool.copy(host(i), copy.get(), bytes(i));
-    check_status(task_.image, status_);
+    if (has_status()) lane_.download(&arrival->status, args_[count_ - 1].value.memory, sizeof arrival->status);
+    lane_.after_downloads([arrival, &task = task_, committed = std::move(committed)] {
+      for (const Arrival::Copy &copy : arrival->copies) task.pool.copy(copy.to, copy.from.get(), copy.bytes);
+      check_status(task.image, arrival->status);
+      committed();
+    });
   }
 
 private:
@@ -126,7 +142,6 @@ private:
   Lane &lane_;
   const Call &call_;
   uint32_t margin_;
-  uint32_t status_ = 0;
   size_t count_;
   std::array<berth_launch_arg, max_launch_args> args_;
 };
@@ -138,15 +153,17 @@ void run_staged(const Task &task, Call &call, int64_t longest, const berth_place
   std::unique_ptr<Lane> lane = task.context.take_lane();
   if (placement.deadline_ms != 0) lane->deadline = Clock::now() + std::chrono::milliseconds(placement.deadline_ms);
   double group_seconds = 0;
-  for (bool first = true;; first = false) {
-    const Call slice = call.slice(0, std::min(length, call.length()));
+  const Call whole = call;
+  for (int64_t first = 0; first < whole.length(); first += length) {
+    const Call slice = whole.slice(first, std::min(length, whole.length() - first));
     Trip trip(task, *lane, slice, placement.margin);
-    trip.upload(first);
+    trip.upload(first == 0);
     trip.launch_in_bursts(group_seconds);
-    trip.commit();
-    if (slice.length() == call.length()) break;
-    call = call.slice(slice.length(), call.length() - slice.length());
+    trip.download([&, done = first + slice.length()] {
+      if (done < whole.length()) call = whole.slice(done, whole.length() - done);
+    });
   }
+  lane->finish();
   task.context.give_back(std::move(lane));
 }
 
@@ -156,7 +173,8 @@ double time_staged(const Task &task, const Call &call, uint32_t repeats) {
   trip.upload(true);
   const double seconds = time_repeats(
       repeats, [&] { trip.launch(); }, [&] { lane->finish(); });
-  trip.commit();
+  trip.download([] {});
+  lane->finish();
   task.context.give_back(std::move(lane));
   return seconds;
 }

@@ -26,9 +26,9 @@ inline void check_status(const Image &image, uint32_t status) {
 // Error whose `ran` is set, the arrays are half written.
 void run_in_place(const Task &task, Call &call, std::atomic<float> &item_ns);
 
-// Runs through device memory, in slices of at most `longest` items of the last axis. Each slice's `inout` results
-// reach the caller all together or not at all, and `call` is left as what remains to be done. The placement gives
-// the margin and the deadline.
+// Runs through device memory, in slices of at most `longest` items of the last axis. Several are in flight at once.
+// Each slice's `inout` results reach the caller all together or not at all, and `call` is left as what remains to be
+// done. The placement gives the margin and the deadline.
 void run_staged(const Task &task, Call &call, int64_t longest, const berth_placement &placement);
 
 // The mean seconds of a launch on data that is already on the device, and of a copy there.

@@ -57,13 +57,13 @@ std::vector<Probe> probe(std::span<const Plugin *const> plugins, const HelperSet
   for (size_t i = 0; i < plugins.size(); ++i) start(i, {});
   await_all(probes);
 
-  // One bad driver takes its loader down, or hides the good ones. So after a failure each is tried alone.
+  // One bad driver or layer takes its loader down, or hides the good ones. So after a failure each is tried alone.
   std::vector<std::optional<Error>> failures(plugins.size());
   for (size_t i = 0; i < plugins.size(); ++i) {
     if (probes[i].helpers.empty() || !probes[i].helpers[0]->survey.problem) continue;
     const Survey whole = std::exchange(probes[i].helpers, {})[0]->survey;
     probes[i].problem = whole.problem;
-    if (whole.drivers.size() < 2) continue;
+    if (whole.drivers.size() < (whole.problem && whole.problem->code == BERTH_ERROR_ABSENT ? 2U : 1U)) continue;
     failures[i] = whole.problem;
     for (const InstalledDriver &driver : std::span(whole.drivers).first(std::min(whole.drivers.size(), max_drivers)))
       start(i, driver);

@@ -41,8 +41,12 @@ void Instance::list_drivers(berth_driver_visitor visit, void *user) {
   }
   std::ranges::sort(manifests);
   manifests.erase(std::unique(manifests.begin(), manifests.end()), manifests.end());
+  // An implicit layer can take the loader down just as a driver can, and computing needs none.
   for (const fs::path &manifest : manifests)
-    visit(user, manifest.c_str(), concat("VK_DRIVER_FILES=", manifest.string()).c_str());
+    visit(user, manifest.c_str(),
+          concat("VK_DRIVER_FILES=", manifest.string(), "\nVK_ICD_FILENAMES=", manifest.string(),
+                 "\nVK_LOADER_LAYERS_DISABLE=~implicit~")
+              .c_str());
 }
 
 } // namespace berth::vulkan

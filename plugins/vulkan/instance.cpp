@@ -1,5 +1,6 @@
 #include "backend.h"
 
+#include <atomic>
 #include <cstring>
 
 namespace berth::vulkan {
@@ -40,6 +41,10 @@ sdk::Owner<VkInstance> create_instance() {
   }
   VkInstance instance = nullptr;
   check(vkCreateInstance(&info, nullptr, &instance), "vkCreateInstance");
+  // The loader unloads the drivers with its last instance, and their threads and exit handlers may outlive that. So the
+  // first instance of the process is kept for good.
+  static std::atomic<VkInstance> kept{nullptr};
+  if (VkInstance none = nullptr; kept.compare_exchange_strong(none, instance)) return {instance, nullptr};
   return {instance, [](VkInstance owned) { vkDestroyInstance(owned, nullptr); }};
 }
 

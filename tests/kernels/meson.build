@@ -53,3 +53,10 @@ foreach name, source : {
     command: [compile_kernels, '--formats', ','.join(test_formats), test_flags],
   )
 endforeach
+
+linked_pack = custom_target(
+  input: '../../docs/examples/squares.berth',
+  output: 'squares.o',
+  depfile: 'squares.d',
+  command: [compile_kernels, '--formats', 'cpu'],
+)

@@ -18,7 +18,8 @@ Backend::Backend() {
 }
 
 Backend &Backend::get() {
-  static Backend backend;
+  static Backend &backend =
+      *new Backend; // Closed during exit, it would leave its driver alone, which looks like a leak.
   return backend;
 }
 

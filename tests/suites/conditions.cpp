@@ -193,8 +193,13 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("a fault at each Vulkan call in turn") { CHECK(sweep("vulkan", "FAKE_VULKAN", "-4", "0") > 40); }
 
   TEST_CASE("a call that fails in a later slice goes on from there") {
-    for (const char *script : {"cuEventSynchronize#5=999", "cuLaunchKernel#3=2", "cuMemcpyDtoHAsync#4=999"})
+    for (const char *script :
+         {"cuEventSynchronize#5=999", "cuEventSynchronize#12=999", "cuLaunchKernel#4=2", "cuMemcpyDtoHAsync#5=999"})
       CHECK(first_program(with_fakes({{"FAKE_CUDA", script}}), 9000001) == "ran on cpu:0\n");
+    // With nowhere to go on, the error says how far it got.
+    const Result result = run({built("tests/first"), "9000001"},
+                              with_fakes({{"FAKE_CUDA", "cuLaunchKernel#4=999"}, {"BERTH_DEVICES", "cuda"}}));
+    CHECK(has(result.out, "of its 9000001 items are done"));
   }
 
   TEST_CASE("a bad driver beside a good one is named, and the good one runs") {
@@ -220,6 +225,21 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
         CHECK(has(first_program(environment), backend == "opencl" ? "bad.icd: the process" : "bad.json: the process"));
       }
     }
+  }
+
+  TEST_CASE("a Vulkan driver runs though an implicit layer crashes") {
+    const Scratch folder;
+    folder.write("vulkan/implicit_layer.d/bad.json",
+                 R"({"file_format_version": "1.0.0", "layer": {"name": "VK_LAYER_bad", "type": "GLOBAL",
+        "api_version": "1.3.0", "implementation_version": "1", "description": "", "disable_environment": {"NO_BAD": "1"},
+        "library_path": ")" +
+                     built("tests/fakes/fake-icd.so") + "\"}}");
+    const Environment environment{{"XDG_DATA_HOME", folder.path},
+                                  {"VK_DRIVER_FILES", lavapipe_manifest()},
+                                  {"FAKE_ICD", "load=crash"},
+                                  {"BERTH_DEVICES", "vulkan"}};
+    CHECK(first_program(environment) == "ran on vulkan:0\n");
+    CHECK(has(berth({"devices"}, environment).out, "SIGSEGV, in " + built("tests/fakes/fake-icd.so")));
   }
 
   TEST_CASE("with no libcuda, or with the toolkit's own stub, the first program is right and silent") {

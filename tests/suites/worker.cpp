@@ -11,6 +11,8 @@
 
 using namespace test;
 
+extern "C" const berth_plugin_entry berth_pack_squares;
+
 namespace {
 
 const Environment isolated_cuda =
@@ -140,6 +142,18 @@ TEST_SUITE("worker" * doctest::skip(!has_all_fakes())) {
     berth_options never = BERTH_OPTIONS_INIT;
     never.isolate = "0";
     CHECK(has(Runtime("opencl", never).saxpy(9, &hasty).error, "a deadline needs a worker process"));
+  }
+
+  TEST_CASE("machine code that is linked into the program is refused in a worker, with the remedy") {
+    const Runtime runtime("cpu");
+    CHECK(berth_register_plugin(runtime.handle, &berth_pack_squares) == BERTH_OK);
+    std::vector<float> y(4);
+    berth_placement placement = BERTH_PLACEMENT_INIT;
+    placement.deadline_ms = 60000;
+    CHECK(has(runtime.run("fill", {berth_i64(4), array(y)}, &placement).error,
+              "cannot cross into a worker process; build the pack as a .so"));
+    CHECK(runtime.run("fill", {berth_i64(4), array(y)}).device == "cpu:0");
+    CHECK(y[3] == 9);
   }
 
   TEST_CASE("a kernel that crashes a software driver is run again only on the reference") {
