@@ -1,4 +1,4 @@
-if get_option('tests').require(cpp.has_header('doctest/doctest.h'), error_message: 'doctest is missing').disabled()
+if not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
   subdir_done()
 endif
 

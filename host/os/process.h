@@ -44,7 +44,7 @@ template <class Condition> bool spin_until(Condition &&holds) {
 unsigned fork_count();
 
 // The lock on every runtime's lists. Hold it briefly, and never around a driver or a callback. fork() waits
-// for it, so a child never sees a list that is half updated.
+// for it, so a child never sees a list that is half updated. `(os::lock_state(), field)` reads one field under it.
 std::unique_lock<std::mutex> lock_state();
 
 // A mutex for long work, which a forked child finds free even if another thread of its parent held it. Publish

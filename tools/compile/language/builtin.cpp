@@ -36,7 +36,7 @@ Value Lowering::position(const Token &name, const Token *axis) {
     name.fail(concat("the kernel has ", kernel_.axes(), " axes, so write ", name.text, ".x or ", name.text, ".y"));
   const auto which =
       axis == nullptr ? 0 : static_cast<size_t>(std::ranges::find(axis_names, axis->text) - axis_names.begin());
-  if (which >= kernel_.axes()) name.fail(concat("the kernel has no axis ", axis->text));
+  if (axis != nullptr && which >= kernel_.axes()) name.fail(concat("the kernel has no axis ", axis->text));
   const auto given = [&](const char *stem, Type type) {
     Variable &variable = build_.make_variable(name.text, type);
     variable.name = concat(stem, "_", axis_names[which]);
@@ -59,6 +59,7 @@ Value Lowering::position(const Token &name, const Token *axis) {
 std::vector<Value> Lowering::arguments(const Node &call, size_t count, Type hint) {
   check_count(call, count);
   std::vector<Value> values;
+  values.reserve(count);
   for (const Node &argument : call.children) values.push_back(expression(argument, hint));
   build_.where = call.token;
   const auto typed = std::ranges::find(values, false, &Value::is_untyped);

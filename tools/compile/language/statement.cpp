@@ -253,7 +253,8 @@ void Lowering::jump(const Node &node) {
   if (label == 0) token.fail(concat(token.text, " is outside any loop"));
   if (token.is("return") && (jumps_.result != nullptr) != static_cast<bool>(node[0]))
     token.fail(node[0] ? "there is nothing to return a value to" : "this must return a value");
-  if (node[0]) build_.emit(Statement::assign, jumps_.result, {expression_as(node[0], jumps_.result->type)});
+  if (node[0] && jumps_.result != nullptr)
+    build_.emit(Statement::assign, jumps_.result, {expression_as(node[0], jumps_.result->type)});
   build_.emit(Statement::leave).label = label;
 }
 

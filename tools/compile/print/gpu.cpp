@@ -109,7 +109,7 @@ void GpuPrinter::with_stores_last(const Statements &body, const std::function<vo
   std::erase_if(stores, [&](const Statement *store) { return kernel_.role_of(*store->memory) != BERTH_INOUT; });
   for (const Statement *store : stores) {
     const auto hold = [&](const char *stem, size_t which) {
-      const Variable held{stem + store->memory->name, "", store->operands[which].type, Variable::per_item};
+      Variable held{stem + store->memory->name, "", store->operands[which].type, Variable::per_item};
       line(type(held.type), " ", held.name, "[", slots_, "];");
       return held;
     };

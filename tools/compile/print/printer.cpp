@@ -128,6 +128,7 @@ Printer::Text Printer::computation(const Statement &statement) const {
   const Text &op = statement.op;
   const Type result = statement.target->type, of = statement.operands[0].type;
   std::vector<Text> operands;
+  operands.reserve(statement.operands.size());
   for (const Value &each : statement.operands) operands.push_back(value(each));
   if (op == "convert") return cast(result, operands[0]);
   if (op == "bitcast") return bitcast(result, of, operands[0]);
