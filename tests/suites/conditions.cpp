@@ -127,7 +127,9 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
                       {"C:cuInit=orphan", "cuda:0", "starting its driver in a worker"},
                       {"V:; D:vulkan; XDG_RUNTIME_DIR:", "vulkan:0", ""},
                       {"C:cuLaunchKernel=crash; I:1", "cpu:0", "its worker process was killed by SIGSEGV, in /"},
-                      {"C:cuModuleLoadDataEx=exit; I:1", "cpu:0", "its worker process exited with status 7"},
+                      // Only the host has the handles of a worker's objects, so an exit in mid-run looks like a leak.
+                      {"C:cuModuleLoadDataEx=exit; I:1; ASAN_OPTIONS:detect_leaks=0", "cpu:0",
+                       "its worker process exited with status 7"},
                       {"L:clBuildProgram=abort; D:opencl,cpu", "cpu:0", "SIGABRT"},
                       {"L:clWaitForEvents#2=crash; D:opencl,cpu", "cpu:0", "SIGSEGV"}});
   }
