@@ -152,10 +152,12 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
       };
       CHECK((runs_on("cuda:0", nullptr) && runs_on("cpu:0", "cpu:0")));
       {
-        // AddressSanitizer's allocator does not survive a fork while another thread is inside it.
+        // AddressSanitizer does not survive a fork while another thread is allocating, starting or ending. So under it
+        // this thread does nothing, and is given time to be gone.
         const std::jthread busy([&](const std::stop_token &stop) {
           while (!SANITIZED && !stop.stop_requested()) CHECK((runs_on("cuda:0", nullptr) && runs_on("cpu:0", "cpu:0")));
         });
+        if (SANITIZED) usleep(500000);
         for (int i = 0; i < 10; ++i)
           CHECK(holds_in_child([&] {
             return runs_on(isolate == "0" ? "cpu:0" : "cuda:0", nullptr) && runs_on("cpu:0", "cpu:0") &&
