@@ -2,6 +2,7 @@
 
 #include "formats/elf.h"
 #include "matching/description.h"
+#include "os/guest.h"
 
 #include <boost/dll/shared_library.hpp>
 
@@ -52,6 +53,9 @@ berth_plugin_entry Plugin::entry() const {
     return Error(BERTH_ERROR_ABSENT, "its file has changed since it was first read", "restart the program");
   };
   if (!file_->is_current()) throw replaced();
+
+  const os::DriverCall call;
+  if (!call.may_load_library()) throw Error(BERTH_ERROR_ABSENT, "the program is exiting");
 
   // Never unloaded: a driver's threads and exit handlers may outlive any use of it.
   const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);

@@ -15,6 +15,7 @@ namespace {
 std::atomic<bool> exiting{false};
 std::atomic<int> driver_calls{0};
 thread_local int own_driver_calls = 0;
+thread_local bool is_exiting_thread = false;
 
 [[gnu::constructor]] void forget_calls_in_child() {
   pthread_atfork(nullptr, nullptr, [] { driver_calls = own_driver_calls; });
@@ -88,10 +89,13 @@ DriverCall::~DriverCall() {
   --own_driver_calls;
 }
 
+bool DriverCall::may_load_library() const { return granted_ || is_exiting_thread; }
+
 void DriverCall::precede_exit_handlers() {
   static std::atomic<int> left{1000}; // A handler cannot be taken back, so a long-lived program stops adding them.
   if (left <= 0 || --left < 0) return;
   std::atexit([] {
+    is_exiting_thread = true;
     if (exiting.exchange(true)) return;
     for (int waited_ms = 0; driver_calls > own_driver_calls && waited_ms < 5000; ++waited_ms) usleep(1000);
   });

@@ -50,6 +50,9 @@ public:
   ~DriverCall();
 
   bool is_granted() const { return granted_; }
+  // Loading a library while exit() runs the libraries' destructors would run their constructors again. The thread that
+  // is exiting cannot be doing both.
+  bool may_load_library() const;
   // Exit handlers run newest first, so call this whenever a driver may have added one of its own.
   static void precede_exit_handlers();
 

@@ -201,7 +201,7 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
                         delay = std::to_string(random() % (trial % 3 == 0 ? 5000 : 40000));
       const Result result = run({built("tests/leaver"), built("host/api/libberth.so"), how, delay},
                                 with_fakes({{"FAKE_CUDA", ""},
-                                            {"BERTH_DEVICES", "cuda,cpu"},
+                                            {"BERTH_DEVICES", "cuda,cpu,reference"},
                                             {"BERTH_ISOLATE", trial % 2 == 0 ? "" : "1"},
                                             {"ASAN_OPTIONS", "detect_leaks=0"}}));
       CHECK_MESSAGE((result.status == 0 && result.err.empty()), how, " after ", delay, ": ", result.status, " ",
