@@ -21,6 +21,12 @@ thread_local bool is_exiting_thread = false;
   pthread_atfork(nullptr, nullptr, [] { driver_calls = own_driver_calls; });
 }
 
+void begin_exit() {
+  is_exiting_thread = true;
+  if (exiting.exchange(true)) return;
+  for (int waited_ms = 0; driver_calls > own_driver_calls && waited_ms < 5000; ++waited_ms) usleep(1000);
+}
+
 // Rounding, traps and flushing to zero, without the flags that arithmetic raises.
 uint32_t float_mode() {
 #if defined(__x86_64__)
@@ -94,11 +100,17 @@ bool DriverCall::may_load_library() const { return granted_ || is_exiting_thread
 void DriverCall::precede_exit_handlers() {
   static std::atomic<int> left{1000}; // A handler cannot be taken back, so a long-lived program stops adding them.
   if (left <= 0 || --left < 0) return;
-  std::atexit([] {
-    is_exiting_thread = true;
-    if (exiting.exchange(true)) return;
-    for (int waited_ms = 0; driver_calls > own_driver_calls && waited_ms < 5000; ++waited_ms) usleep(1000);
-  });
+  std::atexit(begin_exit);
+}
+
+void DriverCall::watch_for_exit() {
+  [[maybe_unused]] static const bool has_handler = (precede_exit_handlers(), true);
+  // exit() destroys its thread's own objects before it runs any handler, even one that a driver has only just added.
+  struct Sentinel {
+    ~Sentinel() { begin_exit(); }
+  };
+  if (gettid() != getpid()) return; // Any other thread's would also be destroyed when that thread ends.
+  [[maybe_unused]] thread_local const Sentinel sentinel;
 }
 
 } // namespace berth::os

@@ -55,6 +55,8 @@ public:
   bool may_load_library() const;
   // Exit handlers run newest first, so call this whenever a driver may have added one of its own.
   static void precede_exit_handlers();
+  // Call this as a runtime opens.
+  static void watch_for_exit();
 
 private:
   bool granted_;

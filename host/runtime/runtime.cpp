@@ -34,7 +34,7 @@ KernelImage copy_image(const Signature &signature, const berth_image_source &sou
 } // namespace
 
 Runtime::Runtime(const berth_options &options) : settings(options) {
-  [[maybe_unused]] static const bool watches_exit = (os::DriverCall::precede_exit_handlers(), true);
+  os::DriverCall::watch_for_exit();
   add(std::make_unique<Plugin>(&berth_pack_reference));
   for (FoundFile &file : discover(settings.plugin_path, settings.own_folder / "plugins")) {
     try {
