@@ -51,10 +51,14 @@ private:
 
 struct Memory {
   Memory(Context &context, uint32_t kind, uint64_t size);
+  Memory(Context &context, void *host, uint64_t size, berth_role role);
   char *host() const { return static_cast<char *>(pinned.get()); }
 
-  sdk::Owner<CUdeviceptr> device;
+  sdk::Owner<CUdeviceptr> device; // Of pinned memory too, as kernels see it.
   sdk::Owner<void *> pinned;
+
+private:
+  void map();
 };
 
 struct Program {
@@ -67,6 +71,16 @@ struct Program {
   int max_threads = 0;
 };
 
+// A launch's arguments, as the driver takes them. It keeps its room, so that a launch allocates nothing.
+class Parameters {
+public:
+  void **pack(const berth_launch &launch);
+
+private:
+  std::vector<uint64_t> values_;
+  std::vector<void *> pointers_;
+};
+
 struct Queue {
   explicit Queue(Context &context);
   void copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) const;
@@ -74,8 +88,22 @@ struct Queue {
 
   Context &context;
   sdk::Owner<CUstream> stream;
-  std::vector<uint64_t> values; // Kept between launches, so that a launch allocates nothing.
-  std::vector<void *> pointers;
+  Parameters parameters;
+  bool needs_context = false; // Whether the driver has refused a launch without it.
+};
+
+// A graph that is one chain of kernels.
+class Recording {
+public:
+  explicit Recording(Queue &queue);
+  void set_launch(uint32_t index, Program &program, const berth_launch &launch);
+  void replay();
+
+private:
+  Queue &queue_;
+  sdk::Owner<CUgraph> graph_;
+  std::vector<CUgraphNode> nodes_;
+  sdk::Owner<CUgraphExec> executable_;
 };
 
 struct Event {
@@ -93,6 +121,7 @@ struct Backend {
   using Program = cuda::Program;
   using Queue = cuda::Queue;
   using Event = cuda::Event;
+  using Recording = cuda::Recording;
 };
 
 } // namespace berth::cuda

@@ -48,7 +48,9 @@ Device describe(int ordinal, uint32_t version) {
                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
   berth_device_info &info = device.info;
   info.kind = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0 ? BERTH_INTEGRATED_GPU : BERTH_DISCRETE_GPU;
-  if (attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0) info.flags = BERTH_DEVICE_WATCHDOG;
+  if (attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0) info.flags |= BERTH_DEVICE_WATCHDOG;
+  if (attribute(CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY) != 0)
+    info.flags |= BERTH_DEVICE_MAPS_PINNED | (info.kind == BERTH_INTEGRATED_GPU ? BERTH_DEVICE_SHARES_MEMORY : 0);
   info.vendor = nvidia;
   info.api_version = version;
   info.max_group_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);

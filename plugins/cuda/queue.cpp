@@ -29,19 +29,34 @@ void Queue::copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_off
   else check(cuMemcpyDtoDAsync(target, source, size, stream.get()), "cuMemcpyDtoDAsync");
 }
 
-void Queue::launch(Program &program, const berth_launch &launch) {
-  values.resize(launch.arg_count);
-  pointers.resize(launch.arg_count);
+void **Parameters::pack(const berth_launch &launch) {
+  if (values_.size() < launch.arg_count) {
+    values_.resize(launch.arg_count);
+    pointers_.resize(launch.arg_count);
+    std::ranges::transform(values_, pointers_.begin(), [](uint64_t &value) { return &value; });
+  }
   for (uint32_t i = 0; i < launch.arg_count; ++i) {
     const berth_launch_arg &arg = launch.args[i];
-    if (arg.role == BERTH_SCALAR) std::memcpy(&values[i], arg.value.bytes, sizeof values[i]);
-    else values[i] = sdk::object<Memory>(arg.value.memory).device.get() + arg.offset;
-    pointers[i] = &values[i];
+    if (arg.role == BERTH_SCALAR) std::memcpy(&values_[i], arg.value.bytes, sizeof values_[i]);
+    else values_[i] = sdk::object<Memory>(arg.value.memory).device.get() + arg.offset;
+  }
+  return pointers_.data();
+}
+
+void Queue::launch(Program &program, const berth_launch &launch) {
+  const auto start = [&, packed = parameters.pack(launch)] {
+    return cuLaunchKernel(program.function, launch.groups[0], launch.groups[1], launch.groups[2], program.group[0],
+                          program.group[1], program.group[2], 0, stream.get(), packed, nullptr);
+  };
+  // Driver 580 takes the context from the stream, which saves the 45 ns of making it current. One that does not
+  // refuses the launch, and has then run nothing.
+  if (!needs_context) {
+    const CUresult result = start();
+    needs_context = result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_INVALID_HANDLE;
+    if (!needs_context) return check(result, "cuLaunchKernel");
   }
   const Context::Scope scope(context);
-  check(cuLaunchKernel(program.function, launch.groups[0], launch.groups[1], launch.groups[2], program.group[0],
-                       program.group[1], program.group[2], 0, stream.get(), pointers.data(), nullptr),
-        "cuLaunchKernel");
+  check(start(), "cuLaunchKernel");
 }
 
 Event::Event(Queue &queue) : context(queue.context) {

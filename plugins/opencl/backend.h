@@ -52,13 +52,19 @@ struct Context {
   sdk::Owner<cl_command_queue> mapping_queue;
 };
 
-// Pinned memory is a buffer that stays mapped. Copies use its address, and never the buffer itself.
+// Pinned memory is a buffer that stays mapped. Copies use its address, and never the buffer itself. What a device that
+// shares the host's memory imports is not mapped, so that kernels can use it.
 struct Memory {
   Memory(Context &context, uint32_t kind, uint64_t size);
+  Memory(Context &context, void *host, uint64_t size, berth_role role);
   char *host() const { return static_cast<char *>(mapping.get()); }
 
   sdk::Owner<cl_mem> buffer;
   sdk::Owner<void *> mapping;
+  bool may_change = false; // Imported, and the host may write to it between launches.
+
+private:
+  void map(Context &context, uint64_t size);
 };
 
 struct Program {

@@ -26,7 +26,20 @@ Memory::Memory(Context &context, uint32_t kind, uint64_t size) {
   const bool pinned = kind == BERTH_MEMORY_PINNED;
   const cl_mem_flags flags = pinned ? CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE;
   buffer = make("clCreateBuffer", clReleaseMemObject, clCreateBuffer, context.handle.get(), flags, size, nullptr);
-  if (!pinned) return;
+  if (pinned) map(context, size);
+}
+
+Memory::Memory(Context &context, void *host, uint64_t size, berth_role role) : may_change(role != BERTH_IN) {
+  const cl_mem_flags access = role == BERTH_IN ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+  const bool is_shared = (context.device.info.flags & BERTH_DEVICE_SHARES_MEMORY) != 0;
+  if (!is_shared && role == BERTH_IN) throw Error(BERTH_ERROR_INCOMPATIBLE, "mapping it might write to it");
+  buffer = make("clCreateBuffer", clReleaseMemObject, clCreateBuffer, context.handle.get(),
+                access | CL_MEM_USE_HOST_PTR, size, host);
+  if (is_shared) mapping = {host, nullptr};
+  else map(context, size);
+}
+
+void Memory::map(Context &context, uint64_t size) {
   cl_command_queue queue = context.mapping_queue.get();
   cl_int result = CL_SUCCESS;
   void *const address = clEnqueueMapBuffer(queue, buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,

@@ -69,6 +69,7 @@ Device describe(cl_platform_id platform, cl_device_id handle) {
   // Only NVIDIA's driver says whether there is one.
   if (!is_software && query<cl_bool>(handle, kernel_timeout).value_or(1) != 0)
     device.info.flags = BERTH_DEVICE_WATCHDOG;
+  if (shares_memory) device.info.flags |= BERTH_DEVICE_SHARES_MEMORY;
   device.info.vendor = require<cl_uint>(handle, CL_DEVICE_VENDOR_ID);
   device.info.api_version = api_version(text(CL_DEVICE_VERSION));
   device.target = concat("opencl", device.info.api_version / 1000, ".", device.info.api_version % 1000 / 10);

@@ -1,7 +1,11 @@
 #include "backend.h"
 
+#include <span>
+
 namespace berth::opencl {
 namespace {
+
+constexpr cl_bool blocking = CL_FALSE;
 
 // CL_COMPLETE, a later stage, or the command's error.
 cl_int status_of(const sdk::Owner<cl_event> &command) {
@@ -20,7 +24,6 @@ template <class Enqueue, class... Args> void Queue::enqueue(const char *call, En
 }
 
 void Queue::copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) {
-  const cl_bool blocking = CL_FALSE;
   if (from.host() != nullptr)
     enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, to.buffer.get(), blocking, to_offset, size,
             from.host() + from_offset);
@@ -41,7 +44,12 @@ void Queue::launch(Program &program, const berth_launch &launch) {
       check(clSetKernelArg(program.kernel.get(), i, arg.size, arg.value.bytes), "clSetKernelArg");
       continue;
     }
-    cl_mem buffer = sdk::object<Memory>(arg.value.memory).buffer.get();
+    const Memory &memory = sdk::object<Memory>(arg.value.memory);
+    cl_mem buffer = memory.buffer.get();
+    // A driver may keep a copy of imported memory. One that does not makes nothing of this write, or the read below.
+    if (memory.may_change)
+      enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, buffer, blocking, arg.offset, arg.size,
+              memory.host() + arg.offset);
     if (const cl_buffer_region region{arg.offset, arg.size}; arg.offset != 0) {
       regions.push_back(make("clCreateSubBuffer", clReleaseMemObject, clCreateSubBuffer, buffer, 0U,
                              cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region));
@@ -53,6 +61,12 @@ void Queue::launch(Program &program, const berth_launch &launch) {
   for (size_t axis = 0; axis < 3; ++axis) threads[axis] = launch.groups[axis] * program.group[axis];
   enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, program.kernel.get(), 3U, nullptr, threads.data(),
           program.group.data());
+  for (const berth_launch_arg &arg : std::span(launch.args, launch.arg_count)) {
+    if (arg.role != BERTH_OUT && arg.role != BERTH_INOUT) continue;
+    if (const Memory &memory = sdk::object<Memory>(arg.value.memory); memory.may_change)
+      enqueue("clEnqueueReadBuffer", clEnqueueReadBuffer, memory.buffer.get(), blocking, arg.offset, arg.size,
+              memory.host() + arg.offset);
+  }
 }
 
 Event::Event(Queue &queue) {

@@ -24,6 +24,8 @@ struct Device : sdk::Device {
   VkPhysicalDevice handle = nullptr;
   uint32_t version = 0; // The lower of the instance's and the device's.
   uint32_t queue_family = 0;
+  uint64_t offset_alignment = 1;
+  uint64_t import_alignment = 0; // 0 if it cannot import host memory.
   std::vector<std::string> extensions;
 
   bool has_extension(std::string_view name) const { return std::ranges::count(extensions, name) != 0; }
@@ -86,11 +88,13 @@ struct Context {
 
 struct Memory {
   Memory(Context &context, uint32_t kind, uint64_t size);
+  Memory(Context &context, void *host, uint64_t size, berth_role role);
   void *host() const { return mapping; }
 
   sdk::Owner<VkDeviceMemory> allocation;
   sdk::Owner<VkBuffer> buffer;
   void *mapping = nullptr;
+  uint64_t start = 0; // Where it begins in the buffer, which holds whole pages if it is imported.
 };
 
 struct Program {
@@ -105,6 +109,40 @@ struct Program {
   sdk::Owner<VkPipeline> pipeline;
 };
 
+// A launch, as Vulkan takes it.
+struct Dispatch {
+  void pack(const Program &with, const berth_launch &launch);
+
+  const Program *program = nullptr;
+  std::vector<VkDescriptorBufferInfo> arrays;
+  std::vector<uint8_t> scalars;
+  std::array<uint32_t, 3> groups{};
+};
+
+// A command buffer with its descriptors, in which each command sees what the earlier ones wrote.
+class Commands {
+public:
+  Commands(Context &context, VkCommandBufferLevel level);
+
+  // Forgets what it had.
+  void begin(VkCommandBufferUsageFlags usage);
+  // The command buffer, with a barrier after whatever came before.
+  VkCommandBuffer next();
+  void add(const Dispatch &dispatch);
+  void barrier(VkPipelineStageFlags stages, VkAccessFlags access) const;
+
+  Context &context;
+  VkCommandBuffer handle = nullptr;
+
+private:
+  VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t arrays);
+
+  sdk::Owner<VkCommandPool> pool_;
+  std::vector<sdk::Owner<VkDescriptorPool>> descriptor_pools_;
+  size_t pools_used_ = 0;
+  uint32_t descriptors_left_ = 0;
+};
+
 // The commands between two events.
 class Batch {
 public:
@@ -114,38 +152,46 @@ public:
   ~Batch();
 
   void begin();
-  // The command buffer, with a barrier after whatever came before.
-  VkCommandBuffer next_command();
-  VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t arrays);
+  void execute(std::shared_ptr<Commands> recorded);
   void submit();
   VkResult wait(uint64_t timeout_ns);
 
-private:
-  void barrier(VkPipelineStageFlags stages, VkAccessFlags access);
+  Commands commands;
 
-  Context &context_;
-  sdk::Owner<VkCommandPool> pool_;
-  VkCommandBuffer commands_ = nullptr;
+private:
   sdk::Owner<VkFence> fence_;
-  std::vector<sdk::Owner<VkDescriptorPool>> descriptor_pools_;
-  size_t pools_used_ = 0;
-  uint32_t descriptors_left_ = 0;
+  std::vector<std::shared_ptr<Commands>> executed_;
   bool running_ = false;
 };
 
 class Queue {
 public:
-  explicit Queue(Context &context) : context_(context) {}
+  explicit Queue(Context &context) : context(context) {}
   void copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size);
   void launch(Program &program, const berth_launch &launch);
+  Batch &open_batch();
   std::shared_ptr<Batch> submit();
 
-private:
-  Batch &open_batch();
+  Context &context;
 
-  Context &context_;
+private:
   std::vector<std::shared_ptr<Batch>> batches_; // One that has finished, and that no event holds, is used again.
   std::shared_ptr<Batch> open_;
+  Dispatch dispatch_; // Kept between launches, so that a launch allocates nothing.
+};
+
+// A secondary command buffer. Scalars are push constants, so new ones take a new one.
+class Recording {
+public:
+  explicit Recording(Queue &queue) : queue_(queue) {}
+  void set_launch(uint32_t index, Program &program, const berth_launch &launch);
+  void replay();
+
+private:
+  Queue &queue_;
+  std::vector<Dispatch> dispatches_;
+  std::vector<std::shared_ptr<Commands>> versions_; // One that no batch holds is used again.
+  std::shared_ptr<Commands> current_;
 };
 
 struct Event {
@@ -162,6 +208,7 @@ struct Backend {
   using Program = vulkan::Program;
   using Queue = vulkan::Queue;
   using Event = vulkan::Event;
+  using Recording = vulkan::Recording;
 };
 
 } // namespace berth::vulkan

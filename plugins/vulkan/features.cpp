@@ -36,6 +36,8 @@ Features::Features(const Device &device) {
        "VK_KHR_maintenance4");
   if (device.has_extension("VK_KHR_portability_subset"))
     extensions.push_back("VK_KHR_portability_subset"); // It must be.
+  if (device.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME))
+    extensions.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   vkGetPhysicalDeviceFeatures2(device.handle, &chain);
 
   // The other core features are for graphics, or cost speed.

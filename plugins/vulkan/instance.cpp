@@ -66,6 +66,7 @@ void read_limits(Device &device, const VkPhysicalDeviceLimits &limits) {
   info.max_arrays = limits.maxPerStageDescriptorStorageBuffers;
   info.max_scalar_bytes = limits.maxPushConstantsSize;
   info.max_binding_bytes = limits.maxStorageBufferRange;
+  device.offset_alignment = limits.minStorageBufferOffsetAlignment;
   VkPhysicalDeviceMemoryProperties memory{};
   vkGetPhysicalDeviceMemoryProperties(device.handle, &memory);
   for (uint32_t heap = 0; heap < memory.memoryHeapCount; ++heap)
@@ -99,12 +100,15 @@ void read_details(Device &device) {
   auto driver = structure<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
   auto pci =
       structure<VkPhysicalDevicePCIBusInfoPropertiesEXT>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
+  auto imports = structure<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT);
   link(id);
   link(subgroups);
   link(allocation);
   if (device.version >= VK_API_VERSION_1_3 || device.has_extension("VK_EXT_subgroup_size_control")) link(sizes);
   if (device.version >= VK_API_VERSION_1_2 || device.has_extension("VK_KHR_driver_properties")) link(driver);
   if (device.has_extension("VK_EXT_pci_bus_info")) link(pci);
+  if (device.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) link(imports);
   vkGetPhysicalDeviceProperties2(device.handle, &all);
 
   device.driver = concat(driver.driverName, " ", driver.driverInfo, " (", all.properties.driverVersion, ")");
@@ -113,6 +117,7 @@ void read_details(Device &device) {
   if (device.has_extension("VK_EXT_pci_bus_info"))
     device.set_pci_address(pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
   device.info.max_allocation_bytes = allocation.maxMemoryAllocationSize;
+  device.import_alignment = imports.minImportedHostPointerAlignment;
   report_subgroups(device, subgroups, sizes);
 }
 
@@ -134,7 +139,10 @@ std::optional<Device> describe(VkPhysicalDevice handle, uint32_t loader_version)
   device.info.kind = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? BERTH_DISCRETE_GPU
                      : properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU        ? BERTH_SOFTWARE
                                                                                    : BERTH_INTEGRATED_GPU;
-  if (device.info.kind != BERTH_SOFTWARE) device.info.flags = BERTH_DEVICE_WATCHDOG; // Vulkan does not say.
+  device.info.flags = BERTH_DEVICE_MAPS_PINNED;
+  if (device.info.kind != BERTH_SOFTWARE) device.info.flags |= BERTH_DEVICE_WATCHDOG; // Vulkan does not say.
+  if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU || device.info.kind == BERTH_SOFTWARE)
+    device.info.flags |= BERTH_DEVICE_SHARES_MEMORY;
   device.info.vendor = properties.vendorID;
   device.info.api_version = 1000 + 10 * minor;
   read_limits(device, properties.limits);

@@ -9,14 +9,17 @@ backends += {
   'vulkan': {
     'sources': files(
       'batch.cpp',
+      'commands.cpp',
       'context.cpp',
       'drivers.cpp',
       'error.cpp',
       'features.cpp',
       'instance.cpp',
+      'memory.cpp',
       'plugin.cpp',
       'program.cpp',
       'queue.cpp',
+      'recording.cpp',
     ),
     'dependencies': [vulkan, spirv_tools],
     'compile': ['--formats', 'spirv', '--glslc', glslc.full_path()],

@@ -13,8 +13,10 @@
 #include <berth/abi/device.h>
 #include <berth/abi/entry.h>
 #include <berth/abi/image.h>
+#include <berth/abi/import.h>
 #include <berth/abi/launch.h>
 #include <berth/abi/manifest.h>
+#include <berth/abi/record.h>
 #include <berth/abi/status.h>
 #include <berth/abi/types.h>
 

@@ -103,6 +103,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
                                {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
                                {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 49152},
                                {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 1 + gpu.number},
+                               {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, script.number("maps", 1)},
                                {CU_DEVICE_ATTRIBUTE_INTEGRATED, script.number("integrated", 0)},
                                {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, script.number("watchdog", 0)}};
     return *value = static_cast<int>(values[which]), 0;

@@ -1,6 +1,7 @@
 // A libcuda.so.1 with no GPU behind it. It holds its caller to the real driver's rules, and scripted by FAKE_CUDA,
 // breaks them itself. Its settings:
 //   gpus=90,80  version=13000  grid=N  memory=BYTES  integrated=1  watchdog=1  all=CODE  empty=FILE  garble=1
+//   maps=0 (kernels cannot use pinned memory)  old=1 (a launch needs a current context)  launch_us=N
 #pragma once
 
 #include "../script.h"
@@ -23,7 +24,8 @@ struct Fake {
   Script script{"FAKE_CUDA"};
   std::recursive_mutex mutex;
   std::vector<CUctx_st> devices;
-  std::map<uintptr_t, size_t> allocations;
+  std::map<uintptr_t, size_t> allocations; // With what is pinned or registered.
+  std::map<uintptr_t, size_t> on_device;
   int sticky = 0, started_in = 0;
   bool has_exited = false;
   // A launch does not say how many items a group has, so its work is done when the next call shows where it ended.
@@ -34,6 +36,10 @@ Fake &fake();
 std::vector<CUcontext> &context_stack();
 // Whether the bytes lie within one allocation.
 bool is_allocated(uintptr_t address, size_t size);
+
+// Does a launch's work. A value of `args` is 8 bytes or fewer.
+int run_kernel(CUfunction function, unsigned groups, void **args);
+size_t parameter_count(CUfunction function);
 
 enum Needs { nothing, initialisation, a_context };
 CUresult call(const char *name, Needs needs, const std::function<int()> &body);

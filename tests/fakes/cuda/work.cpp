@@ -1,6 +1,8 @@
 // The fake's memory, modules and streams. It runs saxpy and conv3x3 itself, and only traces any other kernel.
 #include "driver.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -15,26 +17,24 @@ struct CUevent_st {};
 
 namespace {
 
-int allocate(uintptr_t &address, size_t size) {
-  size_t used = size;
-  for (const auto &[start, length] : fake().allocations) used += length;
-  if (used > static_cast<size_t>(fake().script.number("memory", 12L << 30)) + (32 << 20))
-    return CUDA_ERROR_OUT_OF_MEMORY;
-  address = reinterpret_cast<uintptr_t>(std::memset(std::malloc(size), 0xCD, size));
+uintptr_t allocate(size_t size) {
+  const auto address = reinterpret_cast<uintptr_t>(std::memset(std::malloc(size), 0xCD, size));
   fake().allocations[address] = size;
-  return 0;
+  return address;
 }
 
 int release(uintptr_t address) {
   if (fake().allocations.erase(address) != 1) std::abort();
+  fake().on_device.erase(address);
   std::free(reinterpret_cast<void *>(address));
   return 0;
 }
 
-// Both ends must be the driver's own memory: the program's arrays are never to reach it.
+// Both ends must be memory that the driver has allocated or registered.
 CUresult copy(const char *name, uintptr_t to, uintptr_t from, size_t size) {
   return call(name, a_context, [&] {
     if (!is_allocated(to, size) || !is_allocated(from, size)) std::abort();
+    Script::trace("copied " + std::to_string(size) + " bytes");
     std::memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from), size);
     *reinterpret_cast<char *>(to) ^=
         static_cast<char>(name == std::string("cuMemcpyDtoHAsync") ? fake().script.number("garble", 0) : 0);
@@ -83,19 +83,49 @@ void conv3x3(void **args) {
 
 } // namespace
 
+size_t parameter_count(CUfunction function) {
+  return function->name == "berth_conv3x3" ? 7 : function->name == "saxpy" ? 4 : 5;
+}
+
+int run_kernel(CUfunction function, unsigned groups, void **args) {
+  if (groups == 0 || groups > fake().script.number("grid", INT32_MAX)) return CUDA_ERROR_INVALID_VALUE;
+  if (function->name == "berth_saxpy") saxpy(args, argument<int64_t>(args, 4));
+  else if (function->name == "saxpy") saxpy(args, 0);
+  else if (function->name == "berth_conv3x3") conv3x3(args);
+  else if (function->name == "berth_last_item") Script::trace("base " + std::to_string(argument<int64_t>(args, 2)));
+  else return CUDA_ERROR_NOT_SUPPORTED;
+  Script::trace("groups " + std::to_string(groups));
+  if (const long pause = fake().script.number("launch_us", 0); pause != 0) usleep(pause);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
   return call("cuMemAlloc", a_context, [&] {
-    uintptr_t made = 0;
-    const int result = allocate(made, size);
-    return *address = made, result;
+    size_t used = size;
+    for (const auto &[start, length] : fake().on_device) used += length;
+    if (used > static_cast<size_t>(fake().script.number("memory", 12L << 30)) + (64 << 10))
+      return CUDA_ERROR_OUT_OF_MEMORY;
+    fake().on_device[ *address = allocate(size)] = size;
+    return CUDA_SUCCESS;
   });
 }
 CUresult cuMemHostAlloc(void **address, size_t size, unsigned /*flags*/) {
-  return call("cuMemHostAlloc", a_context, [&] {
-    uintptr_t made = 0;
-    const int result = allocate(made, size);
-    return *address = reinterpret_cast<void *>(made), result;
+  return call("cuMemHostAlloc", a_context, [&] { return *address = reinterpret_cast<void *>(allocate(size)), 0; });
+}
+CUresult cuMemHostRegister(void *address, size_t size, unsigned /*flags*/) {
+  return call("cuMemHostRegister", a_context, [&] {
+    return fake().allocations.emplace(reinterpret_cast<uintptr_t>(address), size).second
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
   });
+}
+CUresult cuMemHostUnregister(void *address) {
+  return call("cuMemHostUnregister", a_context,
+              [&] { return fake().allocations.erase(reinterpret_cast<uintptr_t>(address)), 0; });
+}
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *mapped, void *address, unsigned /*flags*/) {
+  return call("cuMemHostGetDevicePointer", a_context,
+              [&] { return *mapped = reinterpret_cast<uintptr_t>(address), 0; });
 }
 CUresult cuMemFree(CUdeviceptr address) {
   return call("cuMemFree", a_context, [&] { return release(address); });
@@ -135,16 +165,8 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute /*which*/, CUfuncti
 CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned /*y*/, unsigned /*z*/, unsigned /*block_x*/,
                         unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, CUstream /*stream*/,
                         void **args, void ** /*extra*/) {
-  return call("cuLaunchKernel", a_context, [&] {
-    if (groups == 0 || groups > fake().script.number("grid", INT32_MAX)) return CUDA_ERROR_INVALID_VALUE;
-    if (function->name == "berth_saxpy") saxpy(args, argument<int64_t>(args, 4));
-    else if (function->name == "saxpy") saxpy(args, 0);
-    else if (function->name == "berth_conv3x3") conv3x3(args);
-    else if (function->name == "berth_last_item") Script::trace("base " + std::to_string(argument<int64_t>(args, 2)));
-    else return CUDA_ERROR_NOT_SUPPORTED;
-    Script::trace("groups " + std::to_string(groups));
-    return CUDA_SUCCESS;
-  });
+  return call("cuLaunchKernel", fake().script.number("old", 0) != 0 ? a_context : initialisation,
+              [&] { return run_kernel(function, groups, args); });
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned /*flags*/) {

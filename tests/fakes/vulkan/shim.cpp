@@ -74,4 +74,4 @@ PASSES(vkGetBufferMemoryRequirements) PASSES(vkResetDescriptorPool) PASSES(vkUpd
 PASSES(vkCmdCopyBuffer) PASSES(vkCmdBindPipeline) PASSES(vkCmdBindDescriptorSets) PASSES(vkCmdPushConstants) PASSES(vkCmdDispatch)
 PASSES(vkDestroyInstance) PASSES(vkDestroyDevice) PASSES(vkDestroyBuffer) PASSES(vkFreeMemory) PASSES(vkDestroyDescriptorSetLayout)
 PASSES(vkDestroyPipelineLayout) PASSES(vkDestroyPipelineCache) PASSES(vkDestroyShaderModule) PASSES(vkDestroyPipeline)
-PASSES(vkDestroyCommandPool) PASSES(vkDestroyFence) PASSES(vkDestroyDescriptorPool)
+PASSES(vkGetDeviceProcAddr) PASSES(vkCmdExecuteCommands) PASSES(vkDestroyCommandPool) PASSES(vkDestroyFence) PASSES(vkDestroyDescriptorPool)

@@ -1,8 +1,9 @@
 /* A backend: the thin translation from Berth to one driver API.
  *
- * Lifetimes nest. The host destroys events before their queue; queues before the memory and programs that
- * they used; all of those before their context; and contexts before their instance. Destruction cannot
- * fail, and must work on a lost device. A function that fails has created nothing.
+ * Lifetimes nest. The host destroys events before their queue; memory and programs once the commands that
+ * use them have completed, or their queue is destroyed; all of those before their context; and contexts
+ * before their instance. Destruction cannot fail, and must work on a lost device. A function that fails
+ * has created nothing.
  *
  * Any function may be called from any thread, at the same time as others, except that a queue together with
  * its events is used by one thread at a time. State belongs in the instance: a process may hold several. */
@@ -92,7 +93,7 @@ typedef struct berth_backend {
   /* Visits the installed drivers (ICDs) before it returns, and loads none of them. */
   berth_status (*list_drivers)(berth_driver_visitor visit, void *user, berth_error *error);
   /* The function table of an optional extension, named with its revision ("vendor.thing/1"), or null. The
-   * instance owns it. The host works without any extension. */
+   * instance owns it. The host works without any extension; import.h and record.h have those that it knows. */
   const void *(*find_extension)(berth_instance *instance, const char *name);
 } berth_backend;
 

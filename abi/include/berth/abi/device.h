@@ -19,7 +19,11 @@ enum {
   /* With IN_PLACE: the host may cut a call into ranges and launch them from several threads at once. */
   BERTH_DEVICE_PARALLEL = 2,
   /* It may be reset if one submission runs for seconds, so the host keeps them short. */
-  BERTH_DEVICE_WATCHDOG = 4
+  BERTH_DEVICE_WATCHDOG = 4,
+  /* An array of a launch may be in pinned memory, allocated or imported. */
+  BERTH_DEVICE_MAPS_PINNED = 8,
+  /* Its memory is the host's: an array of a launch may be in imported memory, and is no slower there. */
+  BERTH_DEVICE_SHARES_MEMORY = 16
 };
 
 /* A limit of 0 means that there is none. */

@@ -17,7 +17,8 @@ enum {
   BERTH_ERROR_DEVICE_LOST = 8,   /* The context is beyond use, and its memory is gone. */
   BERTH_ERROR_TIMEOUT = 9,       /* The deadline passed first. */
   BERTH_ERROR_DRIVER = 10,       /* Any other failure of a driver or a plugin. */
-  BERTH_ERROR_NO_DEVICE = 11     /* No allowed device could run the call. */
+  BERTH_ERROR_NO_DEVICE = 11,    /* No allowed device could run the call. */
+  BERTH_ERROR_DATA_LOST = 12     /* A buffer's content is gone, with a device or a call that failed. */
 };
 
 /* The detail of a failure. The caller owns it; the callee fills it only when it fails. */

@@ -8,7 +8,9 @@
 //   Queue(Context &), with copy(to, to_offset, from, from_offset, size) and launch(Program &, launch)
 //   Event(Queue &), with wait(timeout_ns)
 // A backend that works in place has no Memory, Queue or Event, and its Program is an sdk::Function.
-// An Instance may have a static list_drivers(berth_driver_visitor, void *).
+// An Instance may have a static list_drivers(berth_driver_visitor, void *). These add the extensions:
+//   Memory(Context &, void *host, uint64_t size, berth_role role)
+//   Recording(Queue &), with set_launch(index, Program &, launch) and replay()
 #pragma once
 
 #include <berth/plugin.h>
@@ -128,6 +130,46 @@ template <class T> constexpr void add_queues(berth_backend &table) {
   table.destroy_event = destroy<Event>;
 }
 
+template <class T> constexpr berth_import_extension make_import() {
+  return {
+      sizeof(berth_import_extension), 0,
+      [](berth_context *context, void *host, uint64_t size, berth_role role, berth_memory **out, berth_error *error) {
+        return guard_plugin(error, [&] {
+          *out = hand_over<berth_memory>(
+              std::make_unique<typename T::Memory>(object<typename T::Context>(context), host, size, role));
+        });
+      }};
+}
+
+template <class T> constexpr berth_record_extension make_record() {
+  using Recording = typename T::Recording;
+  berth_record_extension table{};
+  table.struct_size = sizeof table;
+  table.create_recording = create<Recording, typename T::Queue>;
+  table.destroy_recording = destroy<Recording>;
+  table.set_launch = [](berth_recording *recording, uint32_t index, const berth_launch *launch, berth_error *error) {
+    return guard_plugin(error, [&] {
+      object<Recording>(recording).set_launch(index, object<typename T::Program>(launch->program), *launch);
+    });
+  };
+  table.replay = [](berth_recording *recording, berth_error *error) {
+    return guard_plugin(error, [&] { object<Recording>(recording).replay(); });
+  };
+  return table;
+}
+
+template <class T> const void *find_extension(berth_instance * /*instance*/, [[maybe_unused]] const char *name) {
+  if constexpr (std::is_constructible_v<typename T::Memory, typename T::Context &, void *, uint64_t, berth_role>) {
+    static constexpr berth_import_extension table = make_import<T>();
+    if (name == std::string_view(BERTH_IMPORT_EXTENSION)) return &table;
+  }
+  if constexpr (requires { typename T::Recording; }) {
+    static constexpr berth_record_extension table = make_record<T>();
+    if (name == std::string_view(BERTH_RECORD_EXTENSION)) return &table;
+  }
+  return nullptr;
+}
+
 } // namespace detail
 
 template <class T> constexpr berth_backend make_backend(uint32_t flags = 0) {
@@ -142,6 +184,7 @@ template <class T> constexpr berth_backend make_backend(uint32_t flags = 0) {
     };
   } else {
     detail::add_queues<T>(table);
+    table.find_extension = detail::find_extension<T>;
   }
   return table;
 }
