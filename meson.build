@@ -9,6 +9,9 @@ project(
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-DBERTH_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
+endif
 threads = dependency('threads')
 json = dependency('nlohmann_json', include_type: 'system')
 cli11 = dependency('CLI11', include_type: 'system')

@@ -4,16 +4,11 @@ boost = dependency('boost', version: '>= 1.74', include_type: 'system')
 # Static, so that libberth needs only the C and C++ runtimes.
 compression = [dependency('libzstd', static: true), dependency('liblz4', static: true)]
 
+subdir('formats')
+subdir('check')
 core_library = static_library(
   'core',
   'execution/pool.cpp',
-  'formats/cubin.cpp',
-  'formats/elf.cpp',
-  'formats/facts.cpp',
-  'formats/fatbin.cpp',
-  'formats/opencl_c.cpp',
-  'formats/ptx.cpp',
-  'formats/spirv.cpp',
   'loading/bound_thread.cpp',
   'loading/discovery.cpp',
   'loading/driver.cpp',
@@ -36,6 +31,8 @@ core_library = static_library(
   'signature/formula.cpp',
   'signature/signature.cpp',
   'signature/words.cpp',
+  check_sources,
+  format_sources,
   cpp_args: '-DBOOST_DLL_USE_STD_FS',
   dependencies: [abi, boost, compression, json, threads],
   gnu_symbol_visibility: 'inlineshidden',

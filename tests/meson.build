@@ -9,6 +9,8 @@ foreach _, plugin : plugins
 endforeach
 subdir('fakes')
 subdir('kernels')
+subdir('fuzz')
+subdir('check')
 test_needs += executable('first', 'programs/first.c', dependencies: berth)
 test_needs += executable(
   'leaver',
@@ -34,6 +36,7 @@ tests = executable(
   'support/main.cpp',
   'support/process.cpp',
   'support/runtime.cpp',
+  check_tests,
   linked_pack,
   cpp_args: [
     '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
@@ -64,7 +67,7 @@ test_environment = {
 }
 
 # Each is a doctest suite, the environment that it needs beyond the usual, and a Meson suite.
-runs = {}
+runs = check_runs
 foreach suite : ['unit', 'api', 'command', 'compile', 'drivers', 'guest', 'threads', 'worker']
   runs += {suite: [suite, {}, 'host']}
 endforeach

@@ -1,6 +1,7 @@
 libberth = shared_library(
   'berth',
   'boundary.cpp',
+  'check.cpp',
   'explain.cpp',
   'inventory.cpp',
   'run.cpp',

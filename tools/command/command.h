@@ -6,10 +6,15 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <vector>
+
+namespace CLI {
+class App;
+}
 
 namespace berth::command {
 
@@ -57,5 +62,9 @@ Exit explain(berth_runtime *runtime, const Options &options);
 Exit run(berth_runtime *runtime, const Options &options);
 Exit verify(berth_runtime *runtime, const Options &options);
 Exit bench(berth_runtime *runtime, const Options &options);
+
+// A subcommand that is not about the runtime's kernels declares its own options, and returns what runs it.
+using Action = std::function<Exit(const Options &)>;
+Action declare_check(CLI::App &subcommand);
 
 } // namespace berth::command

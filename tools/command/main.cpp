@@ -32,6 +32,15 @@ constexpr Subcommand subcommands[] = {
     {"bench", bench, Subcommand::any, "The number of items (default: 2^26 for most)",
      "Time kernels beside a plain copy on the same hardware"}};
 
+struct Standalone {
+  const char *name;
+  Action (*declare)(CLI::App &);
+  const char *help;
+};
+
+constexpr Standalone standalones[] = {
+    {"check", declare_check, "List the GPU code in any binary, and say whether it will run on a device"}};
+
 void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &options) {
   CLI::App &sub = *app.add_subcommand(subcommand.name, subcommand.help);
   sub.add_flag("--json", options.json, "Write JSON, for programs");
@@ -61,6 +70,12 @@ void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &option
         ->check(CLI::Range(0.0, 1e6));
 }
 
+Exit flushed(Exit answer) {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Error(BERTH_ERROR_ARGUMENT, "the output cannot be written");
+  return answer;
+}
+
 Exit execute(const Subcommand &subcommand, const Options &options) {
   berth_options settings = BERTH_OPTIONS_INIT;
   settings.devices = options.devices ? options.devices->c_str() : nullptr;
@@ -68,11 +83,7 @@ Exit execute(const Subcommand &subcommand, const Options &options) {
   for (const std::string &pack : options.packs)
     if (berth_load_plugin(runtime.get(), pack.c_str()) != BERTH_OK)
       throw Error(BERTH_ERROR_ARGUMENT, berth_last_error());
-  const Exit answer = subcommand.run(runtime.get(), options);
-  // Before the drivers are closed, which takes a while.
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw Error(BERTH_ERROR_ARGUMENT, "the output cannot be written");
-  return answer;
+  return flushed(subcommand.run(runtime.get(), options)); // Before the drivers are closed, which takes a while.
 }
 
 Exit parse_and_execute(int argc, char **argv) {
@@ -85,8 +96,15 @@ Exit parse_and_execute(int argc, char **argv) {
              "  berth explain saxpy --size 2^26\n"
              "  berth run conv1d --devices vulkan --set width=9\n"
              "  berth verify blur --pack blur.so\n"
+             "  berth check libmine.so --target sm_120\n"
              "Exit status: 0 yes, 1 no, 2 bad usage or unreadable input.");
   for (const Subcommand &subcommand : subcommands) add_subcommand(app, subcommand, options);
+  std::map<const CLI::App *, Action> actions;
+  for (const Standalone &standalone : standalones) {
+    CLI::App *const sub = app.add_subcommand(standalone.name, standalone.help);
+    sub->add_flag("--json", options.json, "Write JSON, for programs");
+    actions[sub] = standalone.declare(*sub);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {
@@ -94,6 +112,8 @@ Exit parse_and_execute(int argc, char **argv) {
   }
   for (const Subcommand &subcommand : subcommands)
     if (app.got_subcommand(subcommand.name)) return execute(subcommand, options);
+  for (const auto &[sub, action] : actions)
+    if (sub->parsed()) return flushed(action(options));
   std::fputs(app.help().c_str(), stderr);
   return bad_usage;
 }

@@ -3,6 +3,8 @@ fmt = dependency('fmt', include_type: 'system').partial_dependency(compile_args:
 berth_command = executable(
   'berth',
   'bench.cpp',
+  'check.cpp',
+  'check_output.cpp',
   'command.cpp',
   'compare.cpp',
   'devices.cpp',

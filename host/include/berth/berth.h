@@ -6,6 +6,7 @@
 #define BERTH_H
 
 #include <berth/api/arg.h>
+#include <berth/api/check.h>
 #include <berth/api/explain.h>
 #include <berth/api/inventory.h>
 #include <berth/api/register.h>

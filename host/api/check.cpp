@@ -1,0 +1,1 @@
+#include <berth/api/check.h>

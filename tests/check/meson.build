@@ -1,0 +1,2 @@
+check_tests = []
+check_runs = {}
