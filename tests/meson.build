@@ -11,6 +11,7 @@ subdir('fakes')
 subdir('kernels')
 subdir('fuzz')
 subdir('check')
+subdir('conform')
 test_needs += executable('first', 'programs/first.c', dependencies: berth)
 test_needs += executable(
   'leaver',
@@ -37,6 +38,7 @@ tests = executable(
   'support/process.cpp',
   'support/runtime.cpp',
   check_tests,
+  conform_tests,
   linked_pack,
   cpp_args: [
     '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
@@ -67,7 +69,7 @@ test_environment = {
 }
 
 # Each is a doctest suite, the environment that it needs beyond the usual, and a Meson suite.
-runs = check_runs
+runs = check_runs + conform_runs
 foreach suite : ['unit', 'api', 'command', 'compile', 'drivers', 'guest', 'threads', 'worker']
   runs += {suite: [suite, {}, 'host']}
 endforeach
@@ -100,6 +102,7 @@ endforeach
 if not sanitized
   test('install', find_program('suites/install.sh'), args: meson.project_build_root(), depends: all_built, suite: 'host', timeout: 300)
 endif
+subdir('abi')
 foreach name, example : examples
   test(name, example[0], args: example[1], depends: all_built, env: test_environment, suite: 'examples', workdir: meson.current_build_dir())
 endforeach

@@ -1,5 +1,5 @@
 # A backend's baseline is berth/plain-BACKEND, beside libberth.
-own_programs = [helper.full_path()]
+own_programs = [helper.full_path(), conform_paths]
 if 'cuda' in plugins
   plain_saxpy = files('saxpy.cu')
   fatbin = custom_target(

@@ -66,5 +66,6 @@ Exit bench(berth_runtime *runtime, const Options &options);
 // A subcommand that is not about the runtime's kernels declares its own options, and returns what runs it.
 using Action = std::function<Exit(const Options &)>;
 Action declare_check(CLI::App &subcommand);
+Action declare_conform(CLI::App &subcommand);
 
 } // namespace berth::command

@@ -39,7 +39,8 @@ struct Standalone {
 };
 
 constexpr Standalone standalones[] = {
-    {"check", declare_check, "List the GPU code in any binary, and say whether it will run on a device"}};
+    {"check", declare_check, "List the GPU code in any binary, and say whether it will run on a device"},
+    {"conform", declare_conform, "Check that a backend's plugin keeps every rule of the ABI"}};
 
 void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &options) {
   CLI::App &sub = *app.add_subcommand(subcommand.name, subcommand.help);
@@ -97,6 +98,7 @@ Exit parse_and_execute(int argc, char **argv) {
              "  berth run conv1d --devices vulkan --set width=9\n"
              "  berth verify blur --pack blur.so\n"
              "  berth check libmine.so --target sm_120\n"
+             "  berth conform berth-mine.so\n"
              "Exit status: 0 yes, 1 no, 2 bad usage or unreadable input.");
   for (const Subcommand &subcommand : subcommands) add_subcommand(app, subcommand, options);
   std::map<const CLI::App *, Action> actions;

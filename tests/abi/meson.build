@@ -1,0 +1,1 @@
+# The checks that keep the ABI what it is.

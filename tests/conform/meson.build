@@ -1,0 +1,2 @@
+conform_tests = []
+conform_runs = {}
