@@ -1,5 +1,6 @@
 abi = declare_dependency(include_directories: 'include')
 install_subdir('include/berth', install_dir: get_option('includedir'))
+install_data('plugin.map', install_dir: get_option('libdir') / 'berth')
 
 # The .pc files find the prefix from their own place, so that an install can be moved.
 up_to_prefix = '..'

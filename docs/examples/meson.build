@@ -1,4 +1,27 @@
-# Each example, and the arguments with which the tests run it.
+# The two backends are meant to be built against an installed SDK. They are built here too, to be tested and linted.
+template_plugin = shared_library('berth-template', 'template.c', dependencies: abi, name_prefix: '')
+opengl_needs = []
+foreach name : ['egl', 'opengl', 'SPIRV-Tools']
+  opengl_needs += dependency(name, required: get_option('examples'), disabler: true)
+endforeach
+foreach name : ['spirv-cross-glsl', 'spirv-cross-core']
+  opengl_needs += cpp.find_library(name, static: true, required: get_option('examples'), disabler: true)
+endforeach
+opengl_plugin = shared_library(
+  'berth-opengl',
+  'opengl/context.cpp',
+  'opengl/drivers.cpp',
+  'opengl/instance.cpp',
+  'opengl/plugin.cpp',
+  'opengl/program.cpp',
+  'opengl/queue.cpp',
+  'opengl/translate.cpp',
+  dependencies: [abi, opengl_needs],
+  link_args: plugin_exports,
+  name_prefix: '',
+)
+
+# Each example program, and the arguments with which the tests run it.
 examples = {}
 stb = dependency('stb', include_type: 'system', static: true, required: get_option('examples'))
 if not stb.found()

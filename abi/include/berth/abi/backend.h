@@ -19,7 +19,8 @@ typedef struct berth_queue berth_queue;
 typedef struct berth_event berth_event;
 
 enum {
-  /* The API is bound to a thread: the host makes all of an instance's calls from one that it owns. */
+  /* The API is bound to a thread: the host makes all of an instance's calls from one that it owns. Nothing else runs
+   * there, so the backend may leave a context current. */
   BERTH_BACKEND_ONE_THREAD = 1
 };
 
@@ -43,7 +44,8 @@ typedef struct berth_backend {
   uint32_t struct_size;
   uint32_t flags;
 
-  /* Starts the driver and lists its devices, but creates no context. With no device: ERROR_ABSENT. */
+  /* Starts the driver and lists its devices, but keeps no context. It makes one for a moment only if the API tells a
+   * device's limits in no other way. With no device: ERROR_ABSENT. */
   berth_status (*create_instance)(const berth_instance_options *options, berth_instance **instance, berth_error *error);
   void (*destroy_instance)(berth_instance *instance);
   /* Null past the last device. The instance owns the result, which never changes. */
@@ -63,7 +65,7 @@ typedef struct berth_backend {
 
   /* The next eight may be null if every device works in place. */
 
-  /* `size` is not 0. `*host` becomes the address of pinned memory, and null for device memory. */
+  /* `size` is not 0. `*host` becomes the address of pinned memory, a multiple of 16, and null for device memory. */
   berth_status (*allocate)(berth_context *context, uint32_t kind, uint64_t size, berth_memory **memory, void **host,
                            berth_error *error);
   void (*release)(berth_memory *memory);

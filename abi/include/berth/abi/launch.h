@@ -32,6 +32,7 @@ typedef struct berth_launch {
   int64_t begin[3];   /* The items to run on each axis; begin is a multiple of the image's tile. */
   int64_t end[3];     /* Greater than begin. An unused axis runs from 0 to 1. */
   uint32_t groups[3]; /* The groups that cover those items, within the device's limits. Not set in place. */
+  uint32_t : 32;      /* No field may go here: struct_size would not show it. */
 } berth_launch;
 
 /* The entry point of an image that is machine code in its plugin (the formats "cpu" and "reference").
