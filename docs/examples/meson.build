@@ -1,5 +1,5 @@
 # The two backends are meant to be built against an installed SDK. They are built here too, to be tested and linted.
-template_plugin = shared_library('berth-template', 'template.c', dependencies: abi, name_prefix: '')
+template_plugin = shared_library('berth-template', 'template.c', dependencies: abi, link_args: plugin_exports, name_prefix: '')
 opengl_needs = []
 foreach name : ['egl', 'opengl', 'SPIRV-Tools']
   opengl_needs += dependency(name, required: get_option('examples'), disabler: true)

@@ -35,6 +35,11 @@ std::string loader_message(std::string_view text) {
                                                      : text.substr(start + lead.size(), end - start - lead.size()));
 }
 
+// That a pack does not load is a fault of its images, and not of the device.
+berth_plugin_entry entry_of(const Plugin &pack) try { return pack.entry(); } catch (const Error &error) {
+  throw Error(BERTH_ERROR_INCOMPATIBLE, concat(pack.path, ": ", error.what()), error.remedy);
+}
+
 } // namespace
 
 Plugin::Plugin(const std::filesystem::path &file) : path(file), file_(std::make_unique<os::MappedFile>(file)) {
@@ -75,6 +80,25 @@ berth_plugin_entry Plugin::entry() const {
       !Manifest::bytes_at(entry.manifest).substr(sizeof *entry.manifest).starts_with(manifest.text))
     throw replaced();
   return entry;
+}
+
+berth_image loadable(const Image &image, const std::vector<berth_launch_arg> &parameters, const Plugin *origin) {
+  berth_image source{};
+  source.struct_size = sizeof source;
+  source.convention = image.convention;
+  source.format = image.format.c_str();
+  source.entry = image.entry.c_str();
+  source.bytes = image.bytes.data();
+  source.size = image.bytes.size();
+  source.parameters = parameters.data();
+  source.parameter_count = static_cast<uint32_t>(parameters.size());
+  std::ranges::copy(image.group, source.group);
+  if (image.function) {
+    const berth_plugin_entry entry = entry_of(*origin);
+    if (*image.function >= entry.function_count) damaged("its plugin lacks the function that its manifest names");
+    source.function = entry.functions[*image.function];
+  }
+  return source;
 }
 
 } // namespace berth

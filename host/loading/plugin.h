@@ -27,4 +27,8 @@ private:
   const berth_plugin_entry *linked_ = nullptr;
 };
 
+// The image as a backend's `load` takes it. It points into `image` and `parameters`, which are launch_parameters()'s.
+// `origin` has its function, if it is machine code. Throws ERROR_INCOMPATIBLE if that cannot be had.
+berth_image loadable(const Image &image, const std::vector<berth_launch_arg> &parameters, const Plugin *origin);
+
 } // namespace berth

@@ -37,9 +37,9 @@ private:
     };
     const Type::BaseType shifted = op == spv::OpShiftRightArithmetic ? spirv_cross::to_signed_basetype(result.width)
                                                                      : spirv_cross::to_unsigned_basetype(result.width);
-    const std::string shift = concat(cast(shifted, result.width, to_expression(words[2])),
-                                     op == spv::OpShiftLeftLogical ? " << " : " >> ",
-                                     cast(Type::UInt, 32, to_expression(words[3])));
+    const std::string shift =
+        concat(cast(shifted, result.width, to_expression(words[2])), op == spv::OpShiftLeftLogical ? " << " : " >> ",
+               cast(Type::UInt, 32, to_expression(words[3])));
     emit_op(words[0], words[1], cast(result.basetype, result.width, shift), false);
   }
 };
