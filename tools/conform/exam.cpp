@@ -90,6 +90,7 @@ void Exam::close() {
 bool Exam::check(const Rule &rule) {
   progress::send(progress::begun, rule.name);
   note.clear();
+  const os::KeepState kept({}); // As the host does, or its probe would inherit an environment that a loader has cut up.
   try {
     rule.check(*this);
     progress::send(progress::passed, rule.name, note);

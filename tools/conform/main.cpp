@@ -42,14 +42,13 @@ void print_as_json(const Request &request, const Supervisor &outcome, bool ok) {
 void print_as_text(const Supervisor &outcome) {
   std::vector<Row> rows{{"RULE", "DEVICE", "RESULT"}};
   std::map<char, int> counts;
-  std::string text, last_skip;
+  std::string text, last_reason;
   for (const Finding &finding : outcome.findings) {
     ++counts[finding.result];
     const bool failed = finding.result == progress::failed;
-    const bool is_news =
-        !failed && !finding.reason.empty() && finding.reason != std::exchange(last_skip, finding.reason);
-    rows.push_back({finding.rule, finding.device,
-                    concat(failed ? "FAILED" : spell(finding.result), is_news ? ": " + finding.reason : "")});
+    const bool repeats = finding.reason == std::exchange(last_reason, finding.reason);
+    const std::string detail = finding.reason.empty() ? "" : repeats ? ": likewise" : ": " + finding.reason;
+    rows.push_back({finding.rule, finding.device, failed ? "FAILED" : spell(finding.result) + detail});
     if (failed)
       text += concat(finding.rule, " is broken", finding.device.empty() ? "" : " on ", finding.device, ": ",
                      finding.reason, "\n  The rule is in ", place_in_manual(finding.rule), "\n\n");
