@@ -3,7 +3,7 @@ if not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
 endif
 
 sanitized = get_option('b_sanitize') != 'none'
-test_needs = [berth_command, berth_compile, helper]
+test_needs = [berth_command, berth_compile, helper, bench_parts]
 foreach _, plugin : plugins
   test_needs += plugin
 endforeach
@@ -12,7 +12,9 @@ subdir('kernels')
 subdir('fuzz')
 subdir('check')
 subdir('conform')
-test_needs += executable('first', 'programs/first.c', dependencies: berth)
+foreach name : ['first', 'queued']
+  test_needs += executable(name, 'programs' / name + '.c', dependencies: berth)
+endforeach
 test_needs += executable(
   'leaver',
   'programs/leaver.cpp',
@@ -25,6 +27,8 @@ tests = executable(
   'suites/backend.cpp',
   'suites/backend_kernels.cpp',
   'suites/backend_language.cpp',
+  'suites/backend_memory.cpp',
+  'suites/choice.cpp',
   'suites/command.cpp',
   'suites/compile.cpp',
   'suites/conditions.cpp',
@@ -33,6 +37,7 @@ tests = executable(
   'suites/loading.cpp',
   'suites/matching.cpp',
   'suites/recovery.cpp',
+  'suites/residency.cpp',
   'suites/worker.cpp',
   'support/main.cpp',
   'support/process.cpp',
@@ -70,7 +75,7 @@ test_environment = {
 
 # Each is a doctest suite, the environment that it needs beyond the usual, and a Meson suite.
 runs = check_runs + conform_runs
-foreach suite : ['unit', 'api', 'command', 'compile', 'drivers', 'guest', 'threads', 'worker']
+foreach suite : ['unit', 'api', 'choice', 'command', 'compile', 'drivers', 'guest', 'memory', 'threads', 'worker']
   runs += {suite: [suite, {}, 'host']}
 endforeach
 foreach device : ['reference:0', 'cpu:0']

@@ -1,6 +1,8 @@
 #include "runtime/explain.h"
 
 #include "api/boundary.h"
+#include "choice/chooser.h"
+#include "runtime/dispatch.h"
 
 #include <berth/api/explain.h>
 
@@ -17,7 +19,9 @@ struct Explanation : berth_explanation {
       for (size_t i = device.findings.size(); i-- > 0;) {
         const auto &[image, verdict] = device.findings[i];
         next = &all.emplace_back(berth_candidate{device.device.c_str(), image != nullptr ? &image->info : nullptr,
-                                                 verdict.word(), verdict.code, verdict.reason.c_str(), next});
+                                                 verdict.word(), verdict.code, verdict.reason.c_str(), next,
+                                                 i == 0 ? device.basis : "", i == 0 ? device.run_seconds : 0,
+                                                 i == 0 ? device.setup_seconds : 0});
       }
       best.push_back(next);
       if (chosen == nullptr && device.findings[0].verdict.kind == Verdict::fits) chosen = device.device.c_str();
@@ -39,7 +43,17 @@ berth_status berth_explain(berth_kernel *kernel, const berth_arg *args, size_t c
     *required(explanation, "explanation") = nullptr;
     std::optional<Call> call;
     if (args != nullptr || count != 0) call.emplace(object(kernel).signature, std::span(args, count));
-    *explanation = new Explanation(explain(object(kernel), call ? &*call : nullptr, false));
+    std::vector<DeviceFindings> devices = explain(object(kernel), call ? &*call : nullptr, false);
+    if (call) add_predictions(object(kernel), *call, devices);
+    *explanation = new Explanation(std::move(devices));
+  });
+}
+
+berth_status berth_calibrate(berth_kernel *kernel, const berth_arg *args, size_t count) {
+  return guarded([&] {
+    const Call call(object(kernel).signature, {args, count});
+    if (make_ready(object(kernel), call, {args, count}) && object(kernel).runtime.settings.filter.automatic)
+      calibrate(object(kernel), call);
   });
 }
 

@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
 #include <map>
 
 namespace berth {
@@ -13,7 +14,7 @@ namespace {
 
 constexpr size_t digest_size = 32;
 constexpr uintmax_t max_folder_bytes = 256 << 20;
-constexpr std::string_view extension = ".code";
+constexpr std::string_view extension = ".entry";
 
 } // namespace
 
@@ -29,35 +30,29 @@ std::string digest(std::initializer_list<std::string_view> parts) {
   return text;
 }
 
-CodeCache::CodeCache(fs::path folder, std::string_view backend, const Description &device, const Log &log)
-    : folder_(std::move(folder)),
-      device_(digest({BERTH_VERSION, backend, device.name, device.driver, device.target, device.features})), log_(log) {
-}
-
-std::string CodeCache::key(const Image &image) const {
-  return digest({device_, image.format, image.entry, image.bytes});
-}
-
-// An entry is its checksum and then the code. A driver may crash on anything less: PoCL 3.1 does on a short binary.
-std::string CodeCache::find(const Image &image) const try {
-  const std::string name = key(image), entry(os::MappedFile(folder_ / concat(name, extension)).bytes());
-  std::string code = entry.substr(std::min(entry.size(), digest_size));
-  return entry.starts_with(digest({name, code})) ? code : "";
+// An entry is its checksum and then its bytes. A driver may crash on anything less: PoCL 3.1 does on a short binary.
+std::string Cache::find(const std::string &key) const try {
+  const fs::path file = folder_ / concat(key, extension);
+  // The first exception of a process takes longer than a small call does from start to end.
+  if (std::error_code ignored; !is_on() || !fs::exists(file, ignored)) return {};
+  const std::string entry(os::MappedFile(file).bytes());
+  std::string bytes = entry.substr(std::min(entry.size(), digest_size));
+  return entry.starts_with(digest({key, bytes})) ? bytes : "";
 } catch (const std::exception &) {
   return {};
 }
 
-void CodeCache::store(const Image &image, std::string_view code) const try {
-  const std::string name = key(image);
+void Cache::store(const std::string &key, std::string_view bytes) const try {
+  if (!is_on()) return;
   // A driver runs what is in here, so nobody else may put anything in.
   if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
-  os::replace_file(folder_ / concat(name, extension), concat(digest({name, code}), code));
+  os::replace_file(folder_ / concat(key, extension), concat(digest({key, bytes}), bytes));
   prune();
 } catch (const std::exception &error) {
-  log_.write(BERTH_LOG_INFO, "compiled code is not kept in ", folder_.string(), ": ", error.what());
+  log_.write(BERTH_LOG_INFO, "nothing is kept in ", folder_.string(), ": ", error.what());
 }
 
-void CodeCache::prune() const {
+void Cache::prune() const {
   std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
   for (const fs::directory_entry &entry : fs::directory_iterator(folder_))
     if (entry.path().extension() == extension && entry.path().stem().native().size() == digest_size &&

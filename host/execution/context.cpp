@@ -3,6 +3,8 @@
 namespace berth {
 namespace {
 
+constexpr uint64_t most_idle_bytes = uint64_t{2} << 30;
+
 // That a pack does not load is a fault of its images, and not of the device.
 berth_plugin_entry entry_of(const Plugin &pack) try { return pack.entry(); } catch (const Error &error) {
   throw Error(BERTH_ERROR_INCOMPATIBLE, concat(pack.path, ": ", error.what()), error.remedy);
@@ -10,27 +12,29 @@ berth_plugin_entry entry_of(const Plugin &pack) try { return pack.entry(); } cat
 
 } // namespace
 
-Context::Context(std::shared_ptr<Driver> driver, uint32_t index, CodeCache cache, Pool &pool)
-    : driver_(std::move(driver)), cache_(std::move(cache)), pool_(pool) {
+Context::Context(std::shared_ptr<Driver> driver, uint32_t index, std::string_view backend, const Cache &cache,
+                 HostSide &host)
+    : driver_(std::move(driver)), device(driver_->devices[index]), host(host), cache_(cache),
+      cache_key_(digest({BERTH_VERSION, backend, device.name, device.driver, device.target, device.features})),
+      heap_([this](uint64_t bytes) { return allocate_block(BERTH_MEMORY_DEVICE, bytes); },
+            device.info.memory_bytes != 0 ? std::min(device.info.memory_bytes / 8, most_idle_bytes) : most_idle_bytes,
+            device.info.max_allocation_bytes) {
   berth_context *handle = nullptr;
   driver_->set_up(&berth_backend::create_context, driver_->instance(), index, &handle);
   handle_ = driver_->own(handle, &berth_backend::destroy_context);
-  if ((driver_->devices[index].info.flags & BERTH_DEVICE_IN_PLACE) == 0) check_transfers();
 }
 
-// A driver that cannot give back what it was given is found out before it has the program's data.
 void Context::check_transfers() {
   std::array<uint32_t, 1024> sent{}, returned{};
   for (uint32_t i = 0; i < sent.size(); ++i) sent[i] = (i + 1) * 0x9E3779B9;
-  std::unique_ptr<Lane> lane = take_lane();
-  lane->prepare(sizeof sent + sizeof returned);
-  lane->upload(lane->buffer(0, sizeof sent), sent.data(), sizeof sent);
-  lane->download(returned.data(), lane->buffer(0, sizeof sent), sizeof returned);
-  lane->finish();
+  with_lane([&](Lane &lane) {
+    lane.prepare(Ring::carrying(sizeof sent + sizeof returned));
+    lane.upload(lane.scratch(0, sizeof sent), 0, sent.data(), sizeof sent);
+    lane.download(returned.data(), lane.scratch(0, sizeof sent), 0, sizeof returned);
+  });
   if (returned != sent)
     throw Error(BERTH_ERROR_DEVICE_LOST, "it failed its self-test: data came back from it changed",
                 "update the driver, or test the hardware");
-  give_back(std::move(lane));
 }
 
 berth_program *Context::program(const Signature &signature, const Image &image, const Plugin *origin) {
@@ -68,26 +72,27 @@ sdk::Owner<berth_program *> Context::load(const Signature &signature, const Imag
   berth_program *handle = nullptr;
   berth_program_limits limits{sizeof limits, 0};
   const bool uses_cache = cache_.is_on() && driver_->can_export_code() && !image.function;
-  const std::string compiled = uses_cache ? cache_.find(image) : "";
+  const std::string key = uses_cache ? digest({cache_key_, image.format, image.entry, image.bytes}) : "";
+  const std::string compiled = uses_cache ? cache_.find(key) : "";
   source.compiled = compiled.empty() ? nullptr : compiled.data();
   source.compiled_size = compiled.size();
   driver_->set_up(&berth_backend::load, handle_.get(), &source, &handle, &limits);
   sdk::Owner<berth_program *> program = driver_->own(handle, &berth_backend::unload);
-  if (uses_cache && compiled.empty()) keep_code(image, handle);
+  if (uses_cache && compiled.empty()) keep_code(key, handle);
   if (limits.max_group_threads != 0 && image.group_threads() > limits.max_group_threads)
     damaged(concat("it needs ", image.group_threads(), " threads in a group, and once compiled can have ",
                    limits.max_group_threads));
   return program;
 }
 
-void Context::keep_code(const Image &image, berth_program *program) try {
+void Context::keep_code(const std::string &key, berth_program *program) try {
   uint64_t size = 0;
   driver_->set_up(&berth_backend::export_code, program, static_cast<void *>(nullptr), size, &size);
   std::string code(size, '\0');
   if (size != 0)
     driver_->set_up(&berth_backend::export_code, program, static_cast<void *>(code.data()), uint64_t{code.size()},
                     &size);
-  if (size != 0 && size == code.size()) cache_.store(image, code);
+  if (size != 0 && size == code.size()) cache_.store(key, code);
 } catch (const std::exception &) { // The program works without it.
 }
 
@@ -97,21 +102,60 @@ std::unique_ptr<Lane> Context::take_lane() {
     idle_.pop_back();
     return lane;
   }
-  return std::make_unique<Lane>(*driver_, handle_.get(), pool_);
+  return std::make_unique<Lane>(*this);
 }
 
 void Context::give_back(std::unique_ptr<Lane> lane) {
-  lane->shrink();
-  lane->deadline.reset();
+  lane->reset();
   const auto lock = os::lock_state();
   idle_.push_back(std::move(lane));
 }
 
-bool Context::trim() {
+Heap::Lease Context::allocate(uint64_t bytes) {
+  for (;;) {
+    try {
+      return heap_.take(bytes);
+    } catch (const Error &error) {
+      if (error.code != BERTH_ERROR_OUT_OF_MEMORY || !host.make_room(*this)) throw;
+    }
+  }
+}
+
+Block Context::allocate_block(uint32_t kind, uint64_t bytes) {
+  berth_memory *handle = nullptr;
+  void *address = nullptr;
+  driver_->call(&berth_backend::allocate, handle_.get(), kind, bytes, &handle, &address);
+  return {{static_cast<char *>(address), nullptr}, driver_->own(handle, &berth_backend::release), bytes};
+}
+
+sdk::Owner<berth_queue *> Context::make_queue() {
+  berth_queue *queue = nullptr;
+  driver_->call(&berth_backend::create_queue, handle_.get(), &queue);
+  return driver_->own(queue, &berth_backend::destroy_queue);
+}
+
+void Context::upload(berth_memory *to, uint64_t offset, const void *from, uint64_t bytes) {
+  with_lane([&](Lane &lane) {
+    lane.prepare(Ring::carrying(bytes));
+    lane.upload(to, offset, from, bytes);
+  });
+}
+
+void Context::download(void *to, berth_memory *from, uint64_t offset, uint64_t bytes) {
+  with_lane([&](Lane &lane) {
+    lane.prepare(Ring::carrying(bytes));
+    lane.download_early(to, from, offset, bytes);
+  });
+}
+
+void Context::close_lanes() {
   std::vector<std::unique_ptr<Lane>> lanes; // Destroyed after the lock is released.
+  (os::lock_state(), lanes.swap(idle_));
+}
+
+void Context::lose(const std::string &reason) {
   const auto lock = os::lock_state();
-  lanes.swap(idle_);
-  return !lanes.empty();
+  if (!is_lost_.exchange(true)) loss_ = reason;
 }
 
 } // namespace berth

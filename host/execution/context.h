@@ -1,40 +1,85 @@
-// An open device: the programs loaded on it, and the lanes that calls take turns to use.
+// An open device: the programs loaded on it, its memory, and the lanes that calls take turns to use.
 #pragma once
 
 #include "execution/cache.h"
 #include "execution/lane.h"
-
-#include <map>
+#include "memory/pinned.h"
 
 namespace berth {
 
-class Context {
+// What all of a runtime's devices share.
+struct HostSide {
+  Pool pool;
+  PinnedMemory pinned;
+  // Frees some memory of that device's hardware. False if there is none left to free.
+  std::function<bool(Context &)> make_room;
+};
+
+class Context : public std::enable_shared_from_this<Context> {
 public:
-  Context(std::shared_ptr<Driver> driver, uint32_t index, CodeCache cache, Pool &pool);
+  Context(std::shared_ptr<Driver> driver, uint32_t index, std::string_view backend, const Cache &cache, HostSide &host);
+
+  // A driver that cannot give back what it was given is found out before it has the program's data.
+  void check_transfers();
 
   // Loads the image the first time. `origin` has its function, if it is machine code.
   berth_program *program(const Signature &signature, const Image &image, const Plugin *origin);
 
-  // A lane that is not given back, because its call failed, is destroyed.
-  std::unique_ptr<Lane> take_lane();
-  void give_back(std::unique_ptr<Lane> lane);
-  // Frees the memory of the lanes that no call is using. False if there were none.
-  bool trim();
+  // Device memory. If there is not enough, room is made.
+  Heap::Lease allocate(uint64_t bytes);
+  Block allocate_block(uint32_t kind, uint64_t bytes);
+  sdk::Owner<berth_memory *> import(void *address, uint64_t bytes, berth_role role) {
+    return driver_->import(handle_.get(), address, bytes, role);
+  }
+  sdk::Owner<berth_queue *> make_queue();
+  // Frees the device memory that nothing is using. False if there was none.
+  bool trim() { return heap_.trim(); }
+  // Frees the staging memory likewise.
+  void close_lanes();
+
+  // Calls `work` with a lane, and waits for what it queued. A lane whose work fails is destroyed.
+  template <class Work> void with_lane(Work &&work) {
+    std::unique_ptr<Lane> lane = take_lane();
+    work(*lane);
+    lane->finish();
+    give_back(std::move(lane));
+  }
+  void upload(berth_memory *to, uint64_t offset, const void *from, uint64_t bytes);
+  void download(void *to, berth_memory *from, uint64_t offset, uint64_t bytes);
+
+  // From now on nothing in its memory is trusted.
+  void lose(const std::string &reason);
+  bool is_lost() const { return is_lost_.load(std::memory_order_relaxed) || !driver_->is_usable(); }
+  // The caller holds os::lock_state().
+  std::string loss() const {
+    return is_lost_ ? loss_ : "its driver belongs to the process that this one was forked from";
+  }
 
   Driver &driver() const { return *driver_; }
+  bool has(uint32_t flag) const { return (device.info.flags & flag) != 0; }
 
 private:
   sdk::Owner<berth_program *> load(const Signature &signature, const Image &image, const Plugin *origin);
-  void keep_code(const Image &image, berth_program *program);
-  void check_transfers();
+  void keep_code(const std::string &key, berth_program *program);
+  std::unique_ptr<Lane> take_lane();
+  void give_back(std::unique_ptr<Lane> lane);
 
   std::shared_ptr<Driver> driver_;
-  CodeCache cache_;
-  Pool &pool_;
+
+public:
+  const Description &device;
+  HostSide &host;
+
+private:
+  const Cache &cache_;
+  const std::string cache_key_;
   sdk::Owner<berth_context *> handle_;
   os::Gate loading_;
   std::map<const Image *, sdk::Owner<berth_program *>> programs_;
+  Heap heap_;
   std::vector<std::unique_ptr<Lane>> idle_;
+  std::atomic<bool> is_lost_{false};
+  std::string loss_;
 };
 
 } // namespace berth

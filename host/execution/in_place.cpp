@@ -28,7 +28,7 @@ public:
     slab_items_ = static_cast<float>(whole.end[0] * whole.end[1] * whole.end[2]) / static_cast<float>(slabs_);
   }
 
-  void run(std::atomic<float> &item_ns) {
+  float run(std::atomic<float> &item_ns) {
     // The last call only hints at this one's cost, which may depend on any scalar. So a call that looks small
     // starts alone and with the clock on, and is shared after all if its first part is slow.
     int64_t done = 0;
@@ -41,6 +41,7 @@ public:
     if (slab_ns * static_cast<float>(slabs_ - done) >= worth_sharing_ns) slab_ns = share(done, slab_ns);
     else if (done < slabs_) launch(done, slabs_, whole_.args);
     item_ns.store(slab_ns / slab_items_, std::memory_order_relaxed);
+    return slab_ns * static_cast<float>(slabs_);
   }
 
 private:
@@ -67,7 +68,7 @@ private:
 
   float share(int64_t done, float slab_ns) {
     const int64_t count = slabs_ - done;
-    PartialSums sums(task_.image, whole_, task_.pool, slab_ns * static_cast<float>(count));
+    PartialSums sums(task_.image, whole_, task_.context.host.pool, slab_ns * static_cast<float>(count));
     const int64_t threads = sums.threads;
     const auto worthwhile = static_cast<int64_t>(range_ns / slab_ns) + 1;
     const int64_t grain = std::min(std::max(worthwhile, count / (16 * threads)), groups_for(count, threads));
@@ -82,7 +83,7 @@ private:
         if (!failed.exchange(true)) failure = std::current_exception();
       }
     };
-    task_.pool.share(count, grain, std::cref(work), sums.threads);
+    task_.context.host.pool.share(count, grain, std::cref(work), sums.threads);
     if (failure) std::rethrow_exception(failure);
     sums.add_up();
     return slab_ns;
@@ -97,7 +98,7 @@ private:
 
 } // namespace
 
-void run_in_place(const Task &task, Call &call, std::atomic<float> &item_ns) {
+float run_in_place(const Task &task, Call &call) {
   uint32_t status = 0;
   size_t count = call.arg_count();
   if (!task.image.assertions.empty())
@@ -107,9 +108,11 @@ void run_in_place(const Task &task, Call &call, std::atomic<float> &item_ns) {
                            {0, 0, 0},    {items[0], items[1], items[2]}, {0, 0, 0}};
   const Size3 &tile = task.image.tile;
   const bool one_tile = items[0] <= tile[0] && items[1] <= tile[1] && items[2] <= tile[2];
+  float work_ns = 0;
   if (one_tile || (task.device.flags & BERTH_DEVICE_PARALLEL) == 0) run_range(task, whole);
-  else Sharing(task, whole).run(item_ns);
+  else work_ns = Sharing(task, whole).run(task.pace.item_ns);
   check_status(task.image, status);
+  return work_ns;
 }
 
 } // namespace berth

@@ -1,90 +1,114 @@
 #include "execution/lane.h"
 
-#include <bit>
+#include "execution/context.h"
 
 namespace berth {
 namespace {
-constexpr uint64_t min_block_bytes = 64 << 10, max_kept_bytes = 256 << 20;
+constexpr uint64_t least_staging_bytes = 64 << 10;
 }
 
-Lane::Lane(Driver &driver, berth_context *context, Pool &pool) : driver_(driver), context_(context), pool_(pool) {
-  berth_queue *queue = nullptr;
-  driver_.call(&berth_backend::create_queue, context_, &queue);
-  queue_ = driver_.own(queue, &berth_backend::destroy_queue);
-}
+Lane::Lane(Context &context)
+    : context_(context), driver_(context.driver()), pool_(context.host.pool), queue_(context.make_queue()) {}
 
-void Lane::grow(Memory &memory, uint32_t kind, uint64_t bytes) {
-  if (memory.size >= bytes) return;
-  memory = {};
-  berth_memory *handle = nullptr;
-  void *host = nullptr;
-  driver_.call(&berth_backend::allocate, context_, kind, bytes, &handle, &host);
-  memory = {driver_.own(handle, &berth_backend::release), static_cast<char *>(host), bytes};
-}
-
-berth_memory *Lane::buffer(size_t position, uint64_t bytes) {
-  grow(buffers_[position], BERTH_MEMORY_DEVICE, bytes);
-  return buffers_[position].handle.get();
-}
-
-void Lane::shrink() {
-  uint64_t kept = 0;
-  for (Memory &buffer : buffers_) {
-    if (kept + buffer.size > max_kept_bytes) buffer = {};
-    kept += buffer.size;
+berth_memory *Lane::scratch(size_t position, uint64_t bytes) {
+  Heap::Lease &lease = scratch_[position];
+  if (lease == nullptr || lease->size < bytes) {
+    lease = nullptr;
+    lease = context_.allocate(bytes);
   }
+  return lease->memory.get();
 }
 
-void Lane::prepare(uint64_t bytes) {
-  block_bytes_ = std::max(block_bytes_, std::bit_ceil(std::clamp(bytes, min_block_bytes, max_block_bytes)));
+void Lane::reset() {
+  for (Heap::Lease &lease : scratch_) lease = nullptr;
+  imports_.clear();
+  deadline.reset();
+  has_launched = nullptr;
 }
 
-// Calls transfer(block, done, size) for each piece, with room for it at block.used.
+void Lane::prepare(Ring ring) {
+  ring_ = ring;
+  const uint64_t bytes = ring.block_bytes * ring.blocks;
+  if (staging_.size >= bytes) return;
+  staging_ = {};
+  staging_ = context_.allocate_block(BERTH_MEMORY_PINNED,
+                                     std::clamp(std::bit_ceil(bytes), least_staging_bytes, Ring::max_bytes));
+}
+
+// The offset of room for `bytes` in the current block.
+uint64_t Lane::take(uint64_t bytes) {
+  uint64_t &used = parts_[current_].used;
+  return current_ * ring_.block_bytes + std::exchange(used, used + Ring::room_for(bytes));
+}
+
+// Calls transfer(offset, done, size) for each piece, with room for it at that offset in the staging memory.
 template <class Transfer> void Lane::in_pieces(uint64_t bytes, Transfer &&transfer) {
-  for (uint64_t done = 0; done < bytes;) {
-    if (blocks_[current_].used == block_bytes_) switch_blocks();
-    Block &block = blocks_[current_];
-    grow(block.memory, BERTH_MEMORY_PINNED, block_bytes_);
-    const uint64_t size = std::min(bytes - done, block_bytes_ - block.used);
-    transfer(block, done, size);
-    block.used += staged_bytes(size);
-    done += size;
+  for (uint64_t done = 0, size = 0; done < bytes; done += size) {
+    if (parts_[current_].used == ring_.block_bytes) switch_blocks();
+    size = std::min(bytes - done, ring_.block_bytes - parts_[current_].used);
+    transfer(take(size), done, size);
   }
 }
 
-void Lane::upload(berth_memory *to, const void *from, uint64_t bytes) {
-  in_pieces(bytes, [&](Block &block, uint64_t done, uint64_t size) {
-    pool_.copy(block.memory.host + block.used, static_cast<const char *>(from) + done, size);
-    driver_.call(&berth_backend::copy, queue_.get(), to, done, block.memory.handle.get(), block.used, size);
+void Lane::upload(berth_memory *to, uint64_t offset, const void *from, uint64_t bytes) {
+  if (const auto pinned = bytes != 0 ? context_.host.pinned.find(context_, from, bytes) : std::nullopt)
+    return copy(to, offset, pinned->memory, pinned->offset, bytes);
+  in_pieces(bytes, [&](uint64_t staged, uint64_t done, uint64_t size) {
+    pool_.copy(staging_.host.get() + staged, static_cast<const char *>(from) + done, size);
+    copy(to, offset + done, staging_.memory.get(), staged, size);
   });
 }
 
-void Lane::download(void *to, berth_memory *from, uint64_t bytes) {
-  in_pieces(bytes, [&](Block &block, uint64_t done, uint64_t size) {
-    driver_.call(&berth_backend::copy, queue_.get(), block.memory.handle.get(), block.used, from, done, size);
-    block.deliveries.push_back({static_cast<char *>(to) + done, block.used, size});
+void Lane::download(void *to, berth_memory *from, uint64_t offset, uint64_t bytes) {
+  in_pieces(bytes, [&](uint64_t staged, uint64_t done, uint64_t size) {
+    copy(staging_.memory.get(), staged, from, offset + done, size);
+    parts_[current_].deliveries.push_back({static_cast<char *>(to) + done, staged, size});
   });
 }
 
-bool Lane::hold_downloads(uint64_t bytes) {
-  if (bytes > block_bytes_) return false;
-  if (blocks_[current_].used + bytes > block_bytes_) switch_blocks();
+void Lane::download_early(void *to, berth_memory *from, uint64_t offset, uint64_t bytes) {
+  if (const auto pinned = bytes != 0 ? context_.host.pinned.find(context_, to, bytes) : std::nullopt)
+    return copy(pinned->memory, pinned->offset, from, offset, bytes);
+  download(to, from, offset, bytes);
+}
+
+bool Lane::hold(uint64_t bytes) {
+  if (bytes > ring_.block_bytes) return false;
+  if (parts_[current_].used + bytes > ring_.block_bytes) switch_blocks();
   return true;
 }
 
-void Lane::copy(berth_memory *to, berth_memory *from, uint64_t bytes) {
-  driver_.call(&berth_backend::copy, queue_.get(), to, uint64_t{0}, from, uint64_t{0}, bytes);
+void Lane::map(berth_launch_arg &array) {
+  array.offset = take(array.size);
+  if (array.role != BERTH_OUT && array.size != 0)
+    pool_.copy(staging_.host.get() + array.offset, array.value.host, array.size);
+  if (array.role != BERTH_IN && array.size != 0)
+    parts_[current_].deliveries.push_back({array.value.host, array.offset, array.size});
+  array.value.memory = staging_.memory.get();
 }
 
-void Lane::launch(const berth_launch &launch) { driver_.call(&berth_backend::launch, queue_.get(), &launch); }
+void Lane::copy(berth_memory *to, uint64_t to_offset, berth_memory *from, uint64_t from_offset, uint64_t bytes) {
+  is_recorded_ = false;
+  driver_.call(&berth_backend::copy, queue_.get(), to, to_offset, from, from_offset, bytes);
+}
 
-void Lane::record(size_t block) {
+void Lane::launch(const berth_launch &launch) try {
+  is_recorded_ = false;
+  driver_.call(&berth_backend::launch, queue_.get(), &launch);
+  if (has_launched != nullptr) *has_launched = true;
+} catch (const Error &error) {
+  if (has_launched != nullptr && error.ran) *has_launched = true;
+  throw;
+}
+
+void Lane::record() {
+  if (std::exchange(is_recorded_, true)) return;
   berth_event *event = nullptr;
   driver_.call(&berth_backend::record_event, queue_.get(), &event);
-  in_flight_[block] = driver_.own(event, &berth_backend::destroy_event);
+  in_flight_[current_] = driver_.own(event, &berth_backend::destroy_event);
 }
 
-void Lane::settle(size_t block) {
+void Lane::await(size_t block) try {
   std::optional<sdk::Owner<berth_event *>> &event = in_flight_[block];
   if (!event) return;
   const std::chrono::nanoseconds left =
@@ -92,24 +116,37 @@ void Lane::settle(size_t block) {
   driver_.call(&berth_backend::wait, event->get(),
                deadline ? static_cast<uint64_t>(std::max<int64_t>(left.count(), 0)) : BERTH_WAIT_FOREVER);
   event.reset();
-  Block &settled = blocks_[block];
-  for (const Delivery &delivery : settled.deliveries)
-    pool_.copy(delivery.to, settled.memory.host + delivery.offset, delivery.size);
-  settled.deliveries.clear();
-  settled.used = 0;
-  for (const std::function<void()> &then : std::exchange(settled.sequels, {})) then();
+} catch (const Error &error) {
+  if (error.code == BERTH_ERROR_TIMEOUT) driver_.stop();
+  throw;
+}
+
+void Lane::settle(size_t block) {
+  await(block);
+  Part &part = parts_[block];
+  for (const Delivery &delivery : part.deliveries)
+    pool_.copy(delivery.to, staging_.host.get() + delivery.offset, delivery.size);
+  part.deliveries.clear();
+  part.used = 0;
+  for (const std::function<void()> &then : part.sequels) then();
+  part.sequels.clear();
 }
 
 void Lane::switch_blocks() {
-  record(current_);
-  current_ = (current_ + 1) % block_count;
+  record();
+  current_ = (current_ + 1) % ring_.blocks;
   settle(current_);
 }
 
+void Lane::drain() {
+  record();
+  for (size_t later = 1; later <= ring_.blocks; ++later) await((current_ + later) % ring_.blocks);
+}
+
 void Lane::finish() {
-  record(current_);
-  for (size_t later = 1; later <= block_count; ++later) settle((current_ + later) % block_count);
-  current_ = 0; // So that small calls never need a second block.
+  record();
+  for (size_t later = 1; later <= ring_.blocks; ++later) settle((current_ + later) % ring_.blocks);
+  current_ = 0;
 }
 
 } // namespace berth

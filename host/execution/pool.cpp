@@ -128,13 +128,13 @@ void Pool::share(int64_t count, int64_t grain, const Work &work, unsigned most) 
 }
 
 void Pool::copy(void *to, const void *from, size_t size) {
-  constexpr int64_t grain = 128 << 10;
   const auto copy_range = [=](int64_t begin, int64_t end, unsigned /*thread*/) {
     std::memcpy(static_cast<char *>(to) + begin, static_cast<const char *>(from) + begin,
                 static_cast<size_t>(end - begin));
   };
-  if (size <= 2 * grain) copy_range(0, static_cast<int64_t>(size), 0);
-  else share(static_cast<int64_t>(size), grain, std::cref(copy_range));
+  const auto bytes = static_cast<int64_t>(size);
+  if (bytes < 256 << 10) copy_range(0, bytes, 0);
+  else share(bytes, std::clamp<int64_t>(bytes / threads() + 1, 32 << 10, 256 << 10), std::cref(copy_range));
 }
 
 } // namespace berth

@@ -2,34 +2,44 @@
 #pragma once
 
 #include "execution/context.h"
+#include "execution/launch.h"
 
 #include <berth/api/run.h>
 
 namespace berth {
+
+// What calls with one image on one device have shown. It only guides how the next is cut up.
+struct Pace {
+  std::atomic<float> item_ns{0};       // On one thread of a device that works in place.
+  std::atomic<float> group_seconds{0}; // On a device with a watchdog.
+};
 
 struct Task {
   Context &context;
   berth_program *program;
   const Image &image;
   const berth_device_info &device;
-  Pool &pool;
+  Pace &pace;
 };
 
-// Throws ERROR_ASSERTION unless the status word is 0.
-inline void check_status(const Image &image, uint32_t status) {
-  if (status == 0) return;
-  throw Error(BERTH_ERROR_ASSERTION, status <= image.assertions.size() ? image.assertions[status - 1]
-                                                                       : concat("assertion ", status, " failed"));
-}
+// Runs on the caller's own arrays. Returns the nanoseconds that one thread would take, or 0 if the call was too small
+// to time. If it throws an Error whose `ran` is set, the arrays are half written.
+float run_in_place(const Task &task, Call &call);
+// The seconds that run_in_place would take if its threads all kept the pace of one, from a small part of the call. No
+// array changes. 0 if the call has no small part.
+double sample_in_place(const Task &task, const Call &call);
 
-// Runs on the caller's own arrays. `item_ns` remembers, from call to call, what an item costs. If it throws an
-// Error whose `ran` is set, the arrays are half written.
-void run_in_place(const Task &task, Call &call, std::atomic<float> &item_ns);
+// How far a call has come.
+struct Progress {
+  int64_t committed = 0;     // The items of the last axis whose results are in the caller's arrays.
+  bool has_launched = false; // Whether an array that is on the device may have changed.
+};
 
-// Runs through device memory, in slices of at most `longest` items of the last axis. Several are in flight at once.
-// Each slice's `inout` results reach the caller all together or not at all, and `call` is left as what remains to be
-// done. The placement gives the margin and the deadline.
-void run_staged(const Task &task, Call &call, int64_t longest, const berth_placement &placement);
+// Runs on a device with memory of its own, in slices of at most `longest` items of the last axis. Several are in flight
+// at once. Each slice's `inout` results reach the caller all together or not at all. The placement gives the margin and
+// the deadline.
+void run_staged(const Task &task, const Call &call, int64_t longest, const berth_placement &placement,
+                Progress &progress);
 
 // The mean seconds of a launch on data that is already on the device, and of a copy there.
 double time_staged(const Task &task, const Call &call, uint32_t repeats);

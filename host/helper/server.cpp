@@ -68,7 +68,13 @@ uint64_t export_code(Driver &driver, const Program &program, uint64_t offset, ui
 
 uint64_t allocate(Context &context, uint32_t kind, uint64_t size, uint64_t offset) {
   auto memory = std::make_unique<Memory>();
-  if (kind == BERTH_MEMORY_PINNED) memory->pages = map(offset, size);
+  if (kind == BERTH_MEMORY_PINNED) {
+    memory->pages = map(offset, size);
+    memory->host = memory->pages.data;
+    if (!context.in_place)
+      memory->handle = context.driver.import(context.handle.get(), memory->host, size, BERTH_INOUT);
+    if (context.in_place || memory->handle.get() != nullptr) return hand_over(std::move(memory));
+  }
   if (context.in_place) {
     memory->stand_in = std::make_unique_for_overwrite<char[]>(size);
     memory->host = memory->stand_in.get();

@@ -18,10 +18,13 @@ struct Context {
 };
 
 struct Memory {
+  // Whether the backend could not import the pages, so that they are copied to and from pinned memory of its own.
+  bool is_mirrored() const { return pages.data != nullptr && pages.data != host; }
+
+  os::Region pages; // What the host takes for pinned memory.
   sdk::Owner<berth_memory *> handle;
   char *host = nullptr; // Of pinned memory, or of any on an in-place device.
   std::unique_ptr<char[]> stand_in;
-  os::Region pages; // What the host takes for the pinned memory. A backend cannot pin these, so they are copied.
 };
 
 using Program = sdk::Owner<berth_program *>;

@@ -43,7 +43,7 @@ berth_instance_options Driver::options_for(const Log &log) {
 }
 
 Driver::Driver(const berth_backend &table, const berth_instance_options &options, Traits traits)
-    : table_(table), traits_(std::move(traits)) {
+    : table_{table, {}, {}}, traits_(std::move(traits)) {
   if ((table_.flags & BERTH_BACKEND_ONE_THREAD) != 0) {
     thread_ = std::make_unique<BoundThread>();
     traits_.survives_fork = false;
@@ -52,6 +52,28 @@ Driver::Driver(const berth_backend &table, const berth_instance_options &options
   set_up(&berth_backend::create_instance, &options, &instance);
   instance_ = own(instance, &berth_backend::destroy_instance);
   list_devices();
+  find_extension<berth_import_extension>(BERTH_IMPORT_EXTENSION);
+  find_extension<berth_record_extension>(BERTH_RECORD_EXTENSION);
+  if (can_record()) require("for recording", table_.create_recording, table_.destroy_recording, table_.set_launch);
+}
+
+template <class Extension> void Driver::find_extension(const char *name) {
+  if (table_.find_extension == nullptr) return;
+  ErrorBuffer ignored; // The host works without it.
+  enter(ignored, [&] {
+    if (const void *const found = table_.find_extension(instance(), name))
+      static_cast<Extension &>(table_) = read_sized(static_cast<const Extension *>(found));
+  });
+}
+
+sdk::Owner<berth_memory *> Driver::import(berth_context *context, void *host, uint64_t bytes, berth_role role) try {
+  if (!can_import()) return {};
+  berth_memory *memory = nullptr;
+  call(&berth_import_extension::import_memory, context, host, bytes, role, &memory);
+  return own(memory, &berth_backend::release);
+} catch (const Error &error) {
+  if (error.code == BERTH_ERROR_DEVICE_LOST || error.code == BERTH_ERROR_KERNEL_FAULT) throw;
+  return {};
 }
 
 Driver::~Driver() {
@@ -59,11 +81,10 @@ Driver::~Driver() {
   if (!is_usable()) static_cast<void>(thread_.release()); // The thread stayed in the parent.
 }
 
-berth_status Driver::enter_with_care(berth_error &error, const std::function<void()> &work) {
-  const os::DriverCall call;
+berth_status Driver::enter_with_care(const os::DriverCall &call, berth_error &error,
+                                     const std::function<void()> &work) {
   if (!call.is_granted())
     return guard_plugin(&error, [] { throw Error(BERTH_ERROR_DEVICE_LOST, "the program is exiting"); });
-  if (thread_ == nullptr) return guard_plugin(&error, work);
   berth_status thrown = BERTH_OK;
   thread_->run([&] { thrown = guard_plugin(&error, work); });
   return thrown;

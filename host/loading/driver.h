@@ -8,6 +8,7 @@
 #include "os/guest.h"
 #include "os/process.h"
 
+#include <berth/plugin.h>
 #include <berth/sdk/owner.hpp>
 
 namespace berth {
@@ -31,6 +32,7 @@ public:
     bool survives_fork = false;
     bool is_guest = false;                 // A vendor's code in the program's process, which must leave that as it was.
     std::vector<int> changed_signals = {}; // What the probe saw it take over.
+    std::function<void()> stop = {};       // Ends all its work, and it. Only a worker's has this.
   };
 
   // `log` must outlive the driver.
@@ -41,7 +43,7 @@ public:
   ~Driver();
 
   // Calls a function whose last parameter is a berth_error, and throws if it fails.
-  template <class Function, class... Args> void call(Function berth_backend::*function, Args... args) {
+  template <class Function, class Table, class... Args> void call(Function Table::*function, Args... args) {
     if (!is_usable()) refuse();
     ErrorBuffer error;
     berth_status status = BERTH_OK;
@@ -59,7 +61,7 @@ public:
   }
 
   // The owner must not outlive the driver.
-  template <class Handle> sdk::Owner<Handle *> own(Handle *handle, void (*berth_backend::*destroy)(Handle *)) {
+  template <class Handle, class Table> sdk::Owner<Handle *> own(Handle *handle, void (*Table::*destroy)(Handle *)) {
     return {handle, [this, destroy](Handle *owned) {
               ErrorBuffer ignored;
               if (is_usable()) enter(ignored, [&] { (table_.*destroy)(owned); });
@@ -71,20 +73,32 @@ public:
 
   berth_instance *instance() const { return instance_.get(); }
   bool can_export_code() const { return table_.export_code != nullptr; }
+  bool can_import() const { return table_.import_memory != nullptr; }
+  bool can_record() const { return table_.replay != nullptr; }
+  // Holds null if the backend will not import these bytes.
+  sdk::Owner<berth_memory *> import(berth_context *context, void *host, uint64_t bytes, berth_role role);
+  void stop() const {
+    if (traits_.stop) traits_.stop();
+  }
 
   std::vector<Description> devices;
 
 private:
   // Runs `work` on the right thread. A plugin must not throw, but one that does fails only its call.
   template <class Work> berth_status enter(berth_error &error, Work &&work) {
-    return thread_ == nullptr && !traits_.is_guest ? guard_plugin(&error, work)
-                                                   : enter_with_care(error, std::cref(work));
+    if (thread_ == nullptr && !traits_.is_guest) return guard_plugin(&error, work);
+    const os::DriverCall call;
+    return call.is_granted() && thread_ == nullptr ? guard_plugin(&error, work)
+                                                   : enter_with_care(call, error, std::cref(work));
   }
-  berth_status enter_with_care(berth_error &error, const std::function<void()> &work);
+  berth_status enter_with_care(const os::DriverCall &call, berth_error &error, const std::function<void()> &work);
   [[noreturn]] static void refuse();
   void list_devices();
+  template <class Extension> void find_extension(const char *name);
 
-  berth_backend table_;
+  // The functions of an extension that it lacks are null.
+  struct Functions : berth_backend, berth_import_extension, berth_record_extension {
+  } table_;
   Traits traits_;
   unsigned forks_ = os::fork_count();
   std::unique_ptr<BoundThread> thread_;

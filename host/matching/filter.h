@@ -32,6 +32,9 @@ public:
   // Whether a backend with these kinds of device is worth asking for the tier.
   bool may_hold(size_t tier, std::string_view backend, uint32_t kinds) const;
 
+  // The tiers of the automatic choice.
+  static constexpr size_t gpu_tier = 0, cpu_tier = 1;
+
   std::string text;
   bool automatic = true;
   std::vector<Selector> tiers; // In order of preference. Within one, devices are ranked by kind.

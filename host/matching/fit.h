@@ -8,7 +8,7 @@
 
 namespace berth {
 
-inline int64_t groups_for(int64_t items, int64_t tile) { return (items + tile - 1) / tile; }
+inline int64_t groups_for(int64_t items, int64_t tile) { return items <= tile ? items > 0 : (items + tile - 1) / tile; }
 
 // What an array takes on a device: a binding is never empty, and ends on a multiple of 16 bytes.
 inline uint64_t binding_bytes(uint64_t bytes) { return round_up(std::max<uint64_t>(bytes, 1), 16); }
@@ -20,11 +20,9 @@ bool takes_any_size(const Image &image, const berth_device_info &device);
 // cannot run at all.
 int64_t longest_slice(const Call &call, const Image &image, const berth_device_info &device);
 
-// `count` items of the last axis, less what would leave a slice ending in the middle of a group.
-inline int64_t whole_tiles(const Call &call, const Image &image, int64_t count) {
-  const int64_t tile = image.tile[call.signature->axes.size() - 1];
-  return count < call.length() && count > tile ? count / tile * tile : count;
-}
+// `count` items of the last axis, less what would leave a slice ending in the middle of a group, or the next one at an
+// offset in a buffer that cannot be bound. 0 if there is no such slice.
+int64_t whole_tiles(const Call &call, const Image &image, int64_t count);
 
 // The same decision as longest_slice, in words.
 Verdict fit(const Call &call, const Image &image, std::string_view id, const berth_device_info &device);

@@ -78,12 +78,13 @@ std::optional<unsigned> cgroup_cpus(const std::filesystem::path &root) {
   return least;
 }
 
-unsigned usable_cpus() {
+unsigned allowed_cpus() {
   std::array<cpu_set_t, 8> mask{}; // Room for 8192 processors.
   const bool known = sched_getaffinity(0, sizeof mask, mask.data()) == 0;
-  const auto allowed = static_cast<unsigned>(known ? CPU_COUNT_S(sizeof mask, mask.data()) : 1);
-  return std::min(allowed, cgroup_cpus("/").value_or(allowed));
+  return static_cast<unsigned>(known ? CPU_COUNT_S(sizeof mask, mask.data()) : 1);
 }
+
+unsigned usable_cpus() { return std::min(allowed_cpus(), cgroup_cpus("/").value_or(UINT_MAX)); }
 
 std::thread start_thread(std::function<void()> body) {
   struct BlockedSignals {

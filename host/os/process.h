@@ -17,6 +17,9 @@ std::optional<std::string> environment(const char *name);
 // The folder of the shared library that this code is in.
 std::filesystem::path library_folder();
 
+// How many processors the affinity mask has.
+unsigned allowed_cpus();
+
 // How many threads can run at once, by the affinity mask and the cgroup's quota.
 unsigned usable_cpus();
 
@@ -52,6 +55,7 @@ std::unique_lock<std::mutex> lock_state();
 class Gate {
 public:
   void lock();
+  bool try_lock() { return holder_.exchange(fork_count() + 1) != fork_count() + 1; }
   void unlock();
 
 private:

@@ -11,22 +11,23 @@ Device::Device(Backend &backend, Source &source, uint32_t place, uint32_t index,
   description.publish();
 }
 
+std::shared_ptr<Context> Device::open_context() const {
+  const auto lock = os::lock_state();
+  return is_open() ? context_ : nullptr;
+}
+
 std::shared_ptr<Context> Device::context() {
   source.notice_death();
-  const auto current = [this] {
-    const auto lock = os::lock_state();
-    return context_ != nullptr && (in_place() || source.is_current(context_->driver())) ? context_ : nullptr;
-  };
-  if (std::shared_ptr<Context> context = current()) return context;
+  if (std::shared_ptr<Context> context = open_context()) return context;
   const std::lock_guard opening(opening_);
-  if (std::shared_ptr<Context> context = current()) return context;
+  if (std::shared_ptr<Context> context = open_context()) return context;
   std::shared_ptr<Context> opened;
   try {
     opened = open();
   } catch (const Error &error) {
     if (error.code == BERTH_ERROR_OUT_OF_MEMORY) throw;
     // The probe could start the driver, so the trouble may be with this process: the program may have used it itself.
-    if ((os::lock_state(), source.is_isolated) || !source.can_isolate() || in_place()) throw;
+    if (source.is_in_worker() || !source.can_isolate() || in_place()) throw;
     source.move_to_worker(nullptr);
     opened = open();
   }
@@ -42,13 +43,12 @@ std::shared_ptr<Context> Device::open() {
     // The id was given out on the probe's word, and must not come to mean another device.
     if (place >= driver->devices.size() || !is(driver->devices[place]))
       throw Error(BERTH_ERROR_DEVICE_LOST, "its driver no longer lists it in the same place");
-    const Description &present = driver->devices[place];
-    return std::make_shared<Context>(
-        driver, place, CodeCache(backend.settings.cache_folder, backend.name(), present, backend.settings.log),
-        backend.pool);
+    auto context = std::make_shared<Context>(driver, place, backend.name(), backend.settings.cache, backend.host);
+    if (!context->has(BERTH_DEVICE_IN_PLACE)) context->check_transfers();
+    return context;
   } catch (const Error &error) {
     if (error.code == BERTH_ERROR_OUT_OF_MEMORY) throw;
-    if ((os::lock_state(), source.is_isolated)) source.move_to_worker(driver.get());
+    if (source.is_in_worker()) source.move_to_worker(driver.get());
     throw Error(BERTH_ERROR_DEVICE_LOST, error.what(), error.remedy);
   }
 }
@@ -60,7 +60,7 @@ Device &Device::in_worker() {
     throw Error(BERTH_ERROR_DRIVER,
                 "a kernel there cannot be stopped at a deadline, since its backend cannot run in a worker");
   if (!in_place()) {
-    if (!(os::lock_state(), source.is_isolated)) source.move_to_worker(nullptr);
+    if (!source.is_in_worker()) source.move_to_worker(nullptr);
     return *this;
   }
   const auto lock = os::lock_state();
@@ -71,15 +71,21 @@ Device &Device::in_worker() {
   return *stand_in_;
 }
 
-void Device::lose(const Context *used, const std::string &reason) {
+void Device::note_failure(Context *used, const Error &error) {
+  if (error.code != BERTH_ERROR_DEVICE_LOST && error.code != BERTH_ERROR_ABSENT &&
+      (error.code != BERTH_ERROR_KERNEL_FAULT || in_place()))
+    return;
+  const std::string reason = error.with_remedy();
+  if (used != nullptr) used->lose(error.what());
   if (in_place() || !source.can_isolate()) return retire(reason);
   // Several calls may report one loss.
   const bool is_news = used == nullptr || (os::lock_state(), source.is_current(used->driver()));
   if (is_news && ++losses_ >= max_losses) retire(concat(reason, " (", max_losses, " times in a row)"));
-  restart(used);
+  restart(used, reason);
 }
 
-void Device::restart(const Context *used) {
+void Device::restart(Context *used, const std::string &reason) {
+  if (used != nullptr) used->lose(reason);
   if (used != nullptr) source.move_to_worker(&used->driver());
   std::shared_ptr<Context> old;
   const auto lock = os::lock_state();

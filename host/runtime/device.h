@@ -18,15 +18,19 @@ public:
   // Starts the driver and opens the device, if that has not been done or has been undone. Calls that are running keep
   // the context that they have.
   std::shared_ptr<Context> context();
+  // The same if that would start nothing, and otherwise null.
+  std::shared_ptr<Context> open_context() const;
+  // The caller holds the lock.
+  bool is_open() const { return context_ != nullptr && (in_place() || source.is_current(context_->driver())); }
   // This device with its driver in a worker, where a kernel can be stopped. One that works in place stays so for other
   // calls, and a stand-in with the same id is returned. Throws if it cannot have a worker.
   Device &in_worker();
 
-  // After an error that leaves `used` beyond use; it is null if the device did not open. The next call starts afresh
-  // in a worker, or if that is not possible or keeps failing, the device is retired.
-  void lose(const Context *used, const std::string &reason);
-  // After a missed deadline, which is no fault of the device's.
-  void restart(const Context *used);
+  // `used` is null if the device did not open. If the error leaves it beyond use, the next call starts afresh in a
+  // worker, or if that is not possible or keeps failing, the device is retired.
+  void note_failure(Context *used, const Error &error);
+  // Gives `used` up, as after a missed deadline, which is no fault of the device's.
+  void restart(Context *used, const std::string &reason);
   void note_success() {
     if (losses_.load(std::memory_order_relaxed) != 0) losses_ = 0;
   }
@@ -64,8 +68,8 @@ private:
 bool ranks_before(const Device *a, const Device *b);
 
 struct Backend {
-  Backend(const Plugin &plugin, BackendManifest manifest, const Settings &settings, Pool &pool)
-      : plugin(plugin), manifest(std::move(manifest)), settings(settings), pool(pool) {}
+  Backend(const Plugin &plugin, BackendManifest manifest, const Settings &settings, HostSide &host)
+      : plugin(plugin), manifest(std::move(manifest)), settings(settings), host(host) {}
 
   const std::string &name() const { return plugin.manifest.name; }
   // Why it has no devices, if so. Takes the lock.
@@ -77,8 +81,9 @@ struct Backend {
   const Plugin &plugin;
   const BackendManifest manifest;
   const Settings &settings;
-  Pool &pool;
+  HostSide &host;
   bool surveyed = false;
+  double repaid = 0;                // How much of its start the calls that did without it have paid for.
   std::optional<Error> problem;     // With it, or with some of its drivers.
   std::vector<std::string> changes; // What its drivers do to a process.
   std::deque<Source> sources;

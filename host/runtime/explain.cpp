@@ -1,5 +1,6 @@
 #include "runtime/explain.h"
 
+#include "choice/offers.h"
 #include "matching/fit.h"
 #include "runtime/runtime.h"
 #include "signature/words.h"
@@ -86,6 +87,29 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
                            "lists them, with commas between"));
   }
   return results;
+}
+
+void add_predictions(Kernel &kernel, const Call &call, std::vector<DeviceFindings> &devices) {
+  if (!kernel.runtime.settings.filter.automatic || call.empty()) return;
+  const Offers offers(kernel, call);
+  const Offer *const best = offers.best();
+  std::map<std::string, double> order;
+  for (const Offer &offer : offers.list) {
+    if (offer.route == nullptr) continue;
+    const auto found = std::ranges::find(devices, offer.route->device.id, &DeviceFindings::device);
+    if (found == devices.end()) continue;
+    // Only a load can tell whether the device that is to be chosen takes an image that cannot be read.
+    if (&offer == best) *found = examine(kernel, offer.route->device, &call);
+    if (found->findings[0].verdict.kind == Verdict::rejected) continue;
+    found->basis = std::array{"guessed", "sampled", "measured"}[offer.basis];
+    found->run_seconds = offer.run;
+    found->setup_seconds = offer.setup;
+    order[found->device] = &offer == best ? -1 : offer.total();
+  }
+  std::ranges::stable_sort(devices, {}, [&](const DeviceFindings &device) {
+    const auto found = order.find(device.device);
+    return std::pair(found == order.end(), found != order.end() ? found->second : 0);
+  });
 }
 
 } // namespace berth

@@ -68,6 +68,7 @@ void Inventory::survey(const Wanted &wanted) {
   auto next = probes.begin();
   for (Backend *backend : pending)
     is_probed(backend->plugin) ? accept(*backend, std::move(*next++)) : accept_here(*backend);
+  ++surveys;
 }
 
 void Inventory::rescan() {

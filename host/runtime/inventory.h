@@ -11,11 +11,11 @@ public:
   using Wanted = std::function<bool(const Backend &)>;
   static bool all(const Backend & /*backend*/) { return true; }
 
-  Inventory(const Settings &settings, Pool &pool) : settings_(settings), pool_(pool) {}
+  Inventory(const Settings &settings, HostSide &host) : settings_(settings), host_(host) {}
 
   // The caller holds os::lock_state().
   void add(const Plugin &plugin, const BackendManifest &manifest) {
-    backends_.emplace_back(plugin, manifest, settings_, pool_);
+    backends_.emplace_back(plugin, manifest, settings_, host_);
   }
 
   // The wanted backends, surveyed.
@@ -26,9 +26,12 @@ public:
   Device &find(std::string_view id);
   // Surveys again each backend that has been surveyed.
   void rescan();
+  // The wanted backends as they are. `wanted` is called under os::lock_state().
+  std::vector<Backend *> select(const Wanted &wanted);
+
+  std::atomic<uint64_t> surveys{0}; // How many have ended.
 
 private:
-  std::vector<Backend *> select(const Wanted &wanted);
   void survey(const Wanted &wanted);
   void accept(Backend &backend, worker::Probe probe);
   void accept_here(Backend &backend);
@@ -37,7 +40,7 @@ private:
   std::string hiding_reason(const Backend &backend, const Description &device) const;
 
   const Settings &settings_;
-  Pool &pool_;
+  HostSide &host_;
   os::Gate surveying_;
   std::deque<Backend> backends_;
 };

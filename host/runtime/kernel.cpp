@@ -18,10 +18,10 @@ Verdict Route::verdict() const {
 
 berth_program *Route::load(Context &on, const Signature &signature) try {
   berth_program *const loaded = on.program(signature, source.image, source.origin);
-  if (matched.kind == Verdict::unknown) {
-    const auto lock = os::lock_state();
+  const auto lock = os::lock_state();
+  has_loaded = true;
+  if (matched.kind == Verdict::unknown)
     settled_ = {Verdict::fits, "fits", concat("the ", source.name, " fits ", device.id, ", which has loaded it")};
-  }
   return loaded;
 } catch (const Error &error) {
   if (error.code == BERTH_ERROR_INCOMPATIBLE) {
@@ -33,10 +33,12 @@ berth_program *Route::load(Context &on, const Signature &signature) try {
 }
 
 Kernel::Kernel(Runtime &runtime, Signature declared)
-    : runtime(runtime), signature(std::move(declared)), tiers_(runtime.settings.filter.tiers.size()) {
+    : runtime(runtime), signature(std::move(declared)), habits(runtime.settings.cache, signature.text),
+      tiers_(runtime.settings.filter.tiers.size()) {
   info = {signature.name.c_str(), signature.text.c_str(), static_cast<uint32_t>(signature.parameters.size()),
           static_cast<uint32_t>(signature.axes.size())};
   for (const Parameter &parameter : signature.parameters) {
+    if (parameter.is_array()) array_positions |= 1U << parameters.size();
     uint32_t axes = 0;
     for (size_t axis = 0; axis < signature.axes.size(); ++axis)
       if (signature.axes[axis].uses(parameters.size())) axes |= 1U << axis;
@@ -58,7 +60,8 @@ void Kernel::add(KernelImage image) {
 }
 
 void Kernel::forget_candidates() {
-  ++revision_;
+  ++revision;
+  habits.forget_small();
   for (std::atomic<const Routes *> &tier : tiers_) tier = nullptr;
 }
 
@@ -104,17 +107,18 @@ Routes Kernel::routes_to(Device &device) {
   return routes;
 }
 
-const Routes &Kernel::find_candidates(size_t tier) {
-  const uint64_t revision = (os::lock_state(), revision_);
-  const auto could_serve = [&](const Backend &backend) {
-    const auto loadable = [&](const KernelImage &source) {
-      return contains(backend.manifest.formats, source.image.format);
-    };
-    return runtime.settings.filter.may_hold(tier, backend.name(), backend.manifest.kind_bits()) &&
-           std::ranges::any_of(images_, loadable);
+bool Kernel::could_use(const Backend &backend, size_t tier) const {
+  const auto loadable = [&](const KernelImage &source) {
+    return contains(backend.manifest.formats, source.image.format);
   };
+  return runtime.settings.filter.may_hold(tier, backend.name(), backend.manifest.kind_bits()) &&
+         std::ranges::any_of(images_, loadable);
+}
+
+const Routes &Kernel::find_candidates(size_t tier) {
+  const uint64_t before = revision;
   Routes found;
-  for (Device *device : runtime.inventory.devices(could_serve)) {
+  for (Device *device : runtime.inventory.devices([&](const Backend &backend) { return could_use(backend, tier); })) {
     if (device->tier != tier || !device->hidden.empty()) continue;
     for (Route *route : routes_to(*device))
       if (route->matched.kind != Verdict::rejected) found.push_back(route);
@@ -126,7 +130,7 @@ const Routes &Kernel::find_candidates(size_t tier) {
   const auto lock = os::lock_state();
   const auto known = std::ranges::find(lists_, found);
   const Routes &list = known != lists_.end() ? *known : lists_.emplace_back(std::move(found));
-  if (revision == revision_) tiers_[tier].store(&list, std::memory_order_release);
+  if (before == revision) tiers_[tier].store(&list, std::memory_order_release);
   return list;
 }
 

@@ -1,6 +1,8 @@
 // A kernel as a runtime keeps it: its images, and their verdicts on each device, worked out once.
 #pragma once
 
+#include "choice/habits.h"
+#include "execution/task.h"
 #include "matching/verdict.h"
 #include "runtime/device.h"
 
@@ -29,6 +31,12 @@ struct Route {
   Verdict verdict() const;
   bool is_open() const { return !refused_.load(std::memory_order_relaxed) && !device.is_retired(); }
 
+  // How many items of the last axis it can take at once. 0 if it cannot take the call.
+  int64_t longest_slice(const Call &call) const {
+    if (!is_open()) return 0;
+    return takes_any_size ? call.length() : berth::longest_slice(call, source.image, device.description.info);
+  }
+
   // Loads the image. If the device refuses it, that is remembered.
   berth_program *load(Context &context, const Signature &signature);
 
@@ -40,7 +48,12 @@ struct Route {
   // An in-place device keeps one context for good, so its calls find these without a lock.
   std::atomic<Context *> context{nullptr};
   std::atomic<berth_program *> program{nullptr};
-  std::atomic<float> item_ns{0};
+  Pace pace;
+
+  // For the automatic choice, and guarded by os::lock_state().
+  bool has_loaded = false;
+  double repaid = 0;             // How much of its load the calls that did without it have paid for.
+  uint32_t rest = 0, rested = 0; // After a failure it sits this many choices out, and has done so many.
 
 private:
   std::atomic<bool> refused_{false};
@@ -64,7 +77,9 @@ public:
   Routes routes_to(Device &device);
   const berth_image_info *image_at(size_t index) const;
 
-  // The caller of these two holds os::lock_state().
+  // The caller of these three holds os::lock_state().
+  // Whether the backend is worth asking for devices of that tier.
+  bool could_use(const Backend &backend, size_t tier) const;
   void add(KernelImage image);
   void forget_candidates();
 
@@ -72,6 +87,9 @@ public:
   const Signature signature;
   berth_kernel_info info{};
   std::vector<berth_parameter_info> parameters;
+  uint32_t array_positions = 0;      // As bits.
+  std::atomic<uint64_t> revision{0}; // Changes when there may be new routes.
+  Habits habits;
 
 private:
   const Routes &find_candidates(size_t tier);
@@ -81,7 +99,6 @@ private:
   std::map<std::pair<const Device *, const KernelImage *>, Route> routes_;
   std::vector<std::atomic<const Routes *>> tiers_;
   std::deque<Routes> lists_; // Every list that was handed out: a call may still be reading an old one.
-  uint64_t revision_ = 0;
 };
 
 } // namespace berth

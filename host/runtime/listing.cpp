@@ -28,7 +28,7 @@ const Listing::Snapshot &Listing::current() {
   const std::vector<Backend *> backends = runtime_.inventory.backends(Inventory::all);
   std::vector<Device *> devices = runtime_.inventory.devices(Inventory::all);
   std::erase_if(devices, [](const Device *device) { return !device->hidden.empty(); });
-  const unsigned threads = runtime_.pool.threads();
+  const unsigned threads = runtime_.host.pool.threads();
 
   std::vector<std::string> troubles(devices.size());
   std::ranges::transform(devices, troubles.begin(),

@@ -1,6 +1,8 @@
 // What berth_open makes: the plugins that were found, and the kernels and backends that they brought.
 #pragma once
 
+#include "memory/store.h"
+#include "runtime/handles.h"
 #include "runtime/inventory.h"
 #include "runtime/kernel.h"
 #include "runtime/listing.h"
@@ -45,8 +47,11 @@ private:
   std::vector<Kernel *> kernel_order_;
 
 public:
-  Pool pool;
-  Inventory inventory{settings, pool};
+  HostSide host;
+  Inventory inventory{settings, host};
+  Timings timings{settings.cache, "the machine"};
+  Store store{*this};
+  Handles handles;
   Listing listing{*this};
 };
 

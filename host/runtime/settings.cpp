@@ -65,7 +65,7 @@ Settings::Settings(const berth_options &options)
       filter(text_setting(options.devices, "BERTH_DEVICES")),
       plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")), own_folder(os::library_folder() / "berth"),
       helper{own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},
-      isolation(isolation_setting(options.isolate)), cache_folder(cache_setting(options.cache_dir)),
+      isolation(isolation_setting(options.isolate)), cache(cache_setting(options.cache_dir), log),
       quarantine(quarantine_setting(options.quarantine)) {
   helper.rehearses = isolation == Isolation::as_needed;
 }

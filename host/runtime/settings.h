@@ -1,6 +1,7 @@
 // A runtime's options, with the environment's values where the program gave none.
 #pragma once
 
+#include "execution/cache.h"
 #include "matching/filter.h"
 #include "worker/helper.h"
 
@@ -20,7 +21,7 @@ struct Settings {
   std::filesystem::path own_folder; // berth/, beside libberth.
   worker::HelperSettings helper;
   Isolation isolation;
-  std::filesystem::path cache_folder;  // Empty if there is none.
+  Cache cache;
   std::vector<std::string> quarantine; // Each is "kernel@fingerprint".
 };
 

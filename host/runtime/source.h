@@ -19,6 +19,7 @@ public:
   // Lets go of a worker that has died while idle, so that the next call does not have to find that out.
   void notice_death();
 
+  bool is_in_worker() const { return (os::lock_state(), is_isolated); }
   // Whether a worker is allowed, and has a file to load.
   bool can_isolate() const;
   // From now on the driver runs in a worker. `used` is not used again, if it is the present one.

@@ -24,9 +24,13 @@ template <class... Parts>
   };
   const Parameter &parameter = signature.parameters[position];
   const bool made = arg.kind == BERTH_ARG_SCALAR || arg.kind == BERTH_ARG_ARRAY;
+  const auto *const buffer = arg.kind == BERTH_ARG_BUFFER ? static_cast<const BufferShape *>(arg.value.data) : nullptr;
   refuse(signature, "argument ", position + 1, " (", parameter.name, ") must be ",
          spell(parameter.is_array(), parameter.type), ", but is ",
-         made ? spell(arg.kind == BERTH_ARG_ARRAY, arg.type) : "not initialised");
+         made                           ? spell(arg.kind == BERTH_ARG_ARRAY, arg.type)
+         : buffer != nullptr            ? concat("a buffer of ", type_name(buffer->type))
+         : arg.kind == BERTH_ARG_BUFFER ? "a null buffer"
+                                        : "not initialised");
 }
 
 [[noreturn, gnu::cold]] void refuse_count(const Signature &signature, size_t count) {
@@ -62,7 +66,7 @@ void Call::read_arguments(std::span<const berth_arg> given) {
     const Parameter &parameter = signature->parameters[i];
     const berth_arg &arg = given[i];
     if (arg.kind != (parameter.is_array() ? BERTH_ARG_ARRAY : BERTH_ARG_SCALAR) || arg.type != parameter.type)
-      refuse_type(*signature, i, arg);
+      read_buffer(i, arg);
     args[i] = {parameter.role, parameter.type, {}, 0, berth_type_size(parameter.type)};
     std::memcpy(&args[i].value, &arg.value, sizeof arg.value);
     if (parameter.is_array()) continue;
@@ -70,6 +74,24 @@ void Call::read_arguments(std::span<const berth_arg> given) {
     if (parameter.is_size && values_[i] < 0)
       refuse(*signature, parameter.name, " is ", values_[i], ", but a size cannot be negative");
   }
+}
+
+void Call::read_buffer(size_t position, const berth_arg &arg) {
+  const Parameter &parameter = signature->parameters[position];
+  const auto *const buffer = static_cast<const BufferShape *>(arg.value.data);
+  if (arg.kind != BERTH_ARG_BUFFER || !parameter.is_array() || buffer == nullptr || buffer->type != parameter.type)
+    refuse_type(*signature, position, arg);
+  resident |= 1U << position;
+  largest_buffer = std::max(largest_buffer, buffer->bytes());
+  all_buffers += buffer->bytes();
+}
+
+uint64_t Call::shape() const {
+  uint64_t key = resident + 1;
+  for (size_t i = 0; i < arg_count(); ++i)
+    if (args[i].role == BERTH_SCALAR && is_integer(args[i].type)) // Its sign, its exponent and one more bit.
+      key = (key + (std::bit_cast<uint32_t>(static_cast<float>(values_[i])) >> 22)) * 0x9E3779B97F4A7C15;
+  return key * 0xBF58476D1CE4E5B9 | 1;
 }
 
 void Call::measure() {
@@ -104,18 +126,40 @@ std::string Call::values_in(const Formula &formula) const {
   return values.empty() ? "" : concat(" (", join(values, ", "), ")");
 }
 
+inline void Call::check_count(size_t position, int64_t count) const {
+  const Parameter &array = signature->parameters[position];
+  if (count < 0 || count >= size_limit)
+    refuse(*signature, "the array ", array.name, " cannot have ", count, " elements");
+  if (static_cast<uint64_t>(count) * berth_type_size(array.type) >= args[position].size) return;
+  [&]() __attribute__((noinline, cold)) {
+    refuse(*signature, is_resident(position) ? "the buffer " : "the array ", array.name, " has ", count,
+           " elements, but needs ", extent(position), ": ", array.extent.text, values_in(array.extent));
+  }
+  ();
+}
+
+void Call::check_buffer(size_t position) const {
+  const Parameter &array = signature->parameters[position];
+  check_count(position, static_cast<const BufferShape *>(args[position].value.host)->count);
+  each_of(resident & ((1U << position) - 1), [&](size_t earlier) {
+    const Parameter &other = signature->parameters[earlier];
+    if (address(args[earlier]) == address(args[position]) && (array.is_written() || other.is_written()))
+      refuse(*signature, other.name, " and ", array.name, " are the same buffer, and ",
+             (array.is_written() ? array : other).name, " is written");
+  });
+}
+
 void Call::check_arrays(std::span<const berth_arg> given) const {
   const std::vector<Parameter> &parameters = signature->parameters;
   for (size_t i = 0; i < given.size(); ++i) {
     const Parameter &array = parameters[i];
     if (!array.is_array()) continue;
-    const int64_t count = given[i].count;
+    if (is_resident(i)) {
+      check_buffer(i);
+      continue;
+    }
     const uint64_t element = berth_type_size(array.type);
-    if (count < 0 || count >= size_limit)
-      refuse(*signature, "the array ", array.name, " cannot have ", count, " elements");
-    if (static_cast<uint64_t>(count) * element < args[i].size)
-      refuse(*signature, "the array ", array.name, " has ", count, " elements, but needs ", extent(i), ": ",
-             array.extent.text, values_in(array.extent));
+    check_count(i, given[i].count);
     if (args[i].size == 0) continue;
     const uintptr_t start = address(args[i]);
     if (start == 0) refuse(*signature, "the array ", array.name, " is a null pointer");
@@ -123,7 +167,7 @@ void Call::check_arrays(std::span<const berth_arg> given) const {
       refuse(*signature, "the array ", array.name, " is not aligned to ", element, " bytes");
     for (size_t j = 0; j < i; ++j) {
       const Parameter &other = parameters[j];
-      if (!other.is_array() || args[j].size == 0 || !(array.is_written() || other.is_written())) continue;
+      if (!is_host_array(j) || args[j].size == 0 || !(array.is_written() || other.is_written())) continue;
       if (start < address(args[j]) + args[j].size && address(args[j]) < start + args[i].size)
         refuse(*signature, "the arrays ", other.name, " and ", array.name, " overlap, and ",
                (array.is_written() ? array : other).name, " is written");
@@ -156,7 +200,9 @@ Call Call::slice(int64_t first, int64_t count) const {
   part.measure();
   for (size_t i = 0; i < arg_count(); ++i) {
     if (!signature->parameters[i].sliced || args[i].value.host == nullptr) continue;
-    part.args[i].value.host = static_cast<char *>(args[i].value.host) + (slice_bytes(i, first) - slice_bytes(i, 0));
+    const int64_t skipped = slice_bytes(i, first) - slice_bytes(i, 0);
+    if (is_resident(i)) part.args[i].offset += static_cast<uint64_t>(skipped);
+    else part.args[i].value.host = static_cast<char *>(args[i].value.host) + skipped;
   }
   return part;
 }

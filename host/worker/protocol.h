@@ -19,11 +19,14 @@ enum class Op : uint32_t {
   create_queue,    // context, offset of the queue's channel -> queue
   destroy_queue,   // queue
   // On a queue's channel. Only `wait` has a reply, which also reports the first failure of the others.
-  copy,          // to, offset, from, offset, size
-  launch,        // program
-  record_event,  // a number that the host chose
-  destroy_event, // that number
-  wait,          // that number
+  copy,              // to, offset, from, offset, size
+  launch,            // program
+  record_event,      // a number that the host chose
+  destroy_event,     // that number
+  wait,              // that number
+  set_launch,        // program, a number that the host chose for a recording, index
+  replay,            // that number
+  destroy_recording, // that number
   stop
 };
 
@@ -49,7 +52,7 @@ struct Reply {
 
 // Commands are numbered from 1. One host thread at a time writes them, and one thread of the helper reads them.
 struct Channel {
-  static constexpr uint32_t capacity = 32;
+  static constexpr uint32_t capacity = 256;
 
   os::Counter sent;  // The number of the last command written.
   os::Counter taken; // Of the last one carried out.

@@ -3,6 +3,7 @@
 #include "worker/line.h"
 
 #include <berth/sdk/backend.hpp>
+#include <berth/sdk/wait.hpp>
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
@@ -142,8 +143,10 @@ struct Proxy {
       post(Op::copy, {to.handle.get(), to_offset, from.handle.get(), from_offset, size});
     }
 
-    void launch(Program &program, const berth_launch &launch) {
-      Command &command = line.next(Op::launch, {program.handle.get()});
+    void launch(Program &program, const berth_launch &launch) { post(Op::launch, {program.handle.get()}, launch); }
+
+    void post(Op op, std::array<uint64_t, 5> words, const berth_launch &launch) {
+      Command &command = line.next(op, words);
       command.launch = launch;
       for (uint32_t i = 0; i < launch.arg_count; ++i) {
         berth_launch_arg arg = launch.args[i];
@@ -157,19 +160,39 @@ struct Proxy {
     os::Region pages;
     Line line;
     sdk::Owner<uint64_t> handle;
-    uint64_t events = 0;
+    uint64_t numbers = 0; // The last that was given to an event or a recording.
+    uint64_t awaited = 0; // The event whose wait has been sent, and has not been answered.
+  };
+
+  struct Recording {
+    explicit Recording(Queue &queue) : queue(queue), number(++queue.numbers) {}
+    Recording(const Recording &) = delete;
+    Recording &operator=(const Recording &) = delete;
+    ~Recording() { queue.post_quietly(Op::destroy_recording, number); }
+
+    void set_launch(uint32_t index, Program &program, const berth_launch &launch) const {
+      queue.post(Op::set_launch, {program.handle.get(), number, index}, launch);
+    }
+    void replay() const { queue.post(Op::replay, {number}); }
+
+    Queue &queue;
+    uint64_t number;
   };
 
   struct Event {
-    explicit Event(Queue &queue) : queue(queue), number(++queue.events) { queue.post(Op::record_event, {number}); }
+    explicit Event(Queue &queue) : queue(queue), number(++queue.numbers) { queue.post(Op::record_event, {number}); }
     Event(const Event &) = delete;
     Event &operator=(const Event &) = delete;
     ~Event() { queue.post_quietly(Op::destroy_event, number); }
 
-    // Only the end of its process stops a kernel, so here a wait that times out ends the worker.
     void wait(uint64_t timeout_ns) const {
-      queue.line.next(Op::wait, {number});
-      queue.line.ask(timeout_ns);
+      if (std::exchange(queue.awaited, 0) != number) {
+        queue.line.next(Op::wait, {number});
+        queue.line.send_question();
+      }
+      if (queue.line.await_reply(timeout_ns)) return;
+      queue.awaited = number;
+      throw sdk::timed_out();
     }
 
     Queue &queue;
@@ -180,8 +203,9 @@ struct Proxy {
 } // namespace
 
 std::shared_ptr<Driver> proxy_driver(std::shared_ptr<Helper> helper, const Log &log) {
-  const Options options{Driver::options_for(log), std::move(helper)};
-  return std::make_shared<Driver>(sdk::make_backend<Proxy>(), options, Driver::Traits{});
+  const Options options{Driver::options_for(log), helper};
+  const Driver::Traits traits{.stop = [helper = std::move(helper)] { helper->end("it missed a deadline"); }};
+  return std::make_shared<Driver>(sdk::make_backend<Proxy>(), options, traits);
 }
 
 } // namespace berth::worker

@@ -6,9 +6,9 @@
 
 namespace berth::worker {
 
-// A device that works in place there has memory of its own as seen from here.
+// A device that works in place there, or shares that memory, has memory of its own as seen from here.
 inline Description through_worker(Description device) {
-  device.info.flags &= ~uint32_t{BERTH_DEVICE_IN_PLACE | BERTH_DEVICE_PARALLEL};
+  device.info.flags &= ~uint32_t{BERTH_DEVICE_IN_PLACE | BERTH_DEVICE_PARALLEL | BERTH_DEVICE_SHARES_MEMORY};
   return device;
 }
 

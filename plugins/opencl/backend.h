@@ -83,6 +83,7 @@ struct Queue {
   explicit Queue(Context &context) : handle(context.make_queue()) {}
   void copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size);
   void launch(Program &program, const berth_launch &launch);
+  void read_back(const berth_launch &launch);
   template <class Enqueue, class... Args> void enqueue(const char *call, Enqueue function, Args... args);
 
   sdk::Owner<cl_command_queue> handle;

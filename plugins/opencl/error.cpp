@@ -22,6 +22,7 @@ constexpr Meaning meanings[] = {
     {CL_MEM_OBJECT_ALLOCATION_FAILURE, BERTH_ERROR_OUT_OF_MEMORY, "the device is out of memory"},
     {CL_OUT_OF_RESOURCES, BERTH_ERROR_OUT_OF_MEMORY, "the device is out of resources"},
     {CL_OUT_OF_HOST_MEMORY, BERTH_ERROR_OUT_OF_MEMORY, "the driver is out of host memory"},
+    {CL_INVALID_BUFFER_SIZE, BERTH_ERROR_OUT_OF_MEMORY, "the device cannot allocate so much at once"},
     {CL_INVALID_KERNEL_NAME, BERTH_ERROR_INCOMPATIBLE, "the image has no such entry point"},
     {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, BERTH_ERROR_DEVICE_LOST, "an earlier command failed"},
     // NVIDIA's driver gives these two once a kernel has faulted.

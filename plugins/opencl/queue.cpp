@@ -46,7 +46,7 @@ void Queue::launch(Program &program, const berth_launch &launch) {
     }
     const Memory &memory = sdk::object<Memory>(arg.value.memory);
     cl_mem buffer = memory.buffer.get();
-    // A driver may keep a copy of imported memory. One that does not makes nothing of this write, or the read below.
+    // A driver may keep a copy of imported memory. One that does not makes nothing of this write, or of read_back.
     if (memory.may_change)
       enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, buffer, blocking, arg.offset, arg.size,
               memory.host() + arg.offset);
@@ -61,12 +61,19 @@ void Queue::launch(Program &program, const berth_launch &launch) {
   for (size_t axis = 0; axis < 3; ++axis) threads[axis] = launch.groups[axis] * program.group[axis];
   enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, program.kernel.get(), 3U, nullptr, threads.data(),
           program.group.data());
+  read_back(launch);
+}
+
+void Queue::read_back(const berth_launch &launch) try {
   for (const berth_launch_arg &arg : std::span(launch.args, launch.arg_count)) {
     if (arg.role != BERTH_OUT && arg.role != BERTH_INOUT) continue;
     if (const Memory &memory = sdk::object<Memory>(arg.value.memory); memory.may_change)
       enqueue("clEnqueueReadBuffer", clEnqueueReadBuffer, memory.buffer.get(), blocking, arg.offset, arg.size,
               memory.host() + arg.offset);
   }
+} catch (Error &error) {
+  error.ran = true;
+  throw;
 }
 
 Event::Event(Queue &queue) {

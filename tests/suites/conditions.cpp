@@ -97,7 +97,7 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("a program that never wanted CUDA hears nothing of it, and uses the other vendor's GPU") {
     check_conditions({{"C:load=print cuInit=100; V:gpu=4098", "vulkan:0", ""},
                       {"C:; CUDA_VISIBLE_DEVICES:; L:gpu=4098", "opencl:0", ""},
-                      {"C:load=abort; V:gpu=4098; D:-cuda", "vulkan:0", ""}});
+                      {"C:load=abort; V:gpu=4098; D:-cuda,-cpu", "vulkan:0", ""}});
   }
 
   TEST_CASE("a driver that crashes, exits, hangs or babbles while it is found is named, and the next one runs") {

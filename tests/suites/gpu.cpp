@@ -6,8 +6,8 @@ using namespace test;
 
 TEST_SUITE("gpu" * doctest::skip(Backend::is_missing())) {
   TEST_CASE("with CUDA_VISIBLE_DEVICES empty, no route uses the real GPU") {
-    CHECK(first_program({}) == "ran on cuda:0\n");
-    CHECK(first_program({{"CUDA_VISIBLE_DEVICES", ""}}) == "ran on cpu:0\n");
+    CHECK(first_program({{"BERTH_DEVICES", by_rank}}) == "ran on cuda:0\n");
+    CHECK(first_program({{"BERTH_DEVICES", by_rank}, {"CUDA_VISIBLE_DEVICES", ""}}) == "ran on cpu:0\n");
     CHECK(has(berth({"explain", "saxpy"}, {{"CUDA_VISIBLE_DEVICES", ""}}).out, "CUDA_VISIBLE_DEVICES is \"\""));
   }
 
@@ -29,7 +29,7 @@ TEST_SUITE("gpu-fault" * doctest::skip(Backend::is_missing())) {
       "after a real illegal access, calls go on: on the same GPU in a worker, or without workers on another route") {
     berth_options never = BERTH_OPTIONS_INIT;
     never.isolate = "0";
-    const Runtime runtime(""), without_workers("", never);
+    const Runtime runtime(by_rank), without_workers(by_rank, never);
     runtime.load_pack("faults");
     CHECK(without_workers.saxpy().device == "cuda:0");
     std::vector<float> y{1};

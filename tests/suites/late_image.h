@@ -10,7 +10,7 @@ inline void check_late_image() {
   fs::copy(built("tests/kernels/only-sm_80.so"), folder.path);
   berth_options options = BERTH_OPTIONS_INIT;
   options.plugin_path = folder.path.c_str();
-  const Runtime runtime("", options);
+  const Runtime runtime(by_rank, options);
   CHECK(runtime.explain("saxpy")["cuda:0"].reason == "the sm_80 cubin cannot run on cuda:0 (sm_90); add sm_90 or PTX");
   CHECK(runtime.device("cuda:0") != nullptr);
   const Call before = runtime.saxpy();

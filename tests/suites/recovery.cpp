@@ -1,24 +1,12 @@
 // What a runtime does over several calls as its drivers come, go and misbehave.
 #include "suites/late_image.h"
+#include "support/trace.h"
 
 #include <unistd.h>
 
 #include <fstream>
 
 using namespace test;
-
-namespace {
-
-// The child of relaunched() finds its parent's scratch folder here.
-std::string shared(const std::string &name) { return fs::path(std::getenv("FAKE_TRACE")).parent_path() / name; }
-std::string trace() { return read_file(std::getenv("FAKE_TRACE")); }
-
-bool relaunched_with_fakes(const Scratch &scratch, Environment environment) {
-  environment["FAKE_TRACE"] = scratch / "trace";
-  return relaunched(with_fakes(std::move(environment)));
-}
-
-} // namespace
 
 TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("a device with no image is rejected and stays listed, and an image registered later makes it eligible") {

@@ -156,6 +156,7 @@ Environment with_fakes(Environment scripts) {
       {{"LD_LIBRARY_PATH", built("tests/fakes/cuda:") + built("tests/fakes/opencl:") + built("tests/fakes/vulkan")},
        {"OCL_ICD_VENDORS", pocl_icd()},
        {"VK_DRIVER_FILES", lavapipe_manifest()},
+       {"BERTH_DEVICES", by_rank},
        {"FAKE_CUDA", "cuInit=100"},
        {"FAKE_OPENCL", "clGetPlatformIDs=-1001"},
        {"FAKE_VULKAN", "vkCreateInstance=-9"}});

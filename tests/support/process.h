@@ -62,8 +62,10 @@ std::vector<int> children_of(int parent);
 // Waits a few seconds for the process to be gone, or to be a zombie that is not ours.
 bool ends(int process);
 
+// The BERTH_DEVICES that gives the order of rank, whatever a call costs.
+inline constexpr const char *by_rank = "gpu,cpu,opencl,vulkan,reference";
 // The fake drivers are found first, and the real software ones are used only beneath them. A fake that `scripts` does
-// not mention (FAKE_CUDA, FAKE_OPENCL, FAKE_VULKAN) has no device.
+// not mention (FAKE_CUDA, FAKE_OPENCL, FAKE_VULKAN) has no device. BERTH_DEVICES is `by_rank` unless it is given.
 Environment with_fakes(Environment scripts);
 // The manifests of PoCL and lavapipe, or "".
 std::string pocl_icd();

@@ -1,5 +1,13 @@
-# A backend's baseline is berth/plain-BACKEND, beside libberth.
-own_programs = [helper.full_path(), conform_paths]
+# `berth bench` finds these in berth/, beside libberth: plain-BACKEND.so is a baseline, and first-NAME is a program whose
+# first result is timed.
+own_folder = get_option('libdir') / 'berth'
+bench_parts = [
+  executable('first-berth', 'first_berth.c', dependencies: berth, install: true, install_dir: own_folder, install_rpath: '$ORIGIN/..'),
+]
+baselines = {}
+if 'opencl' in plugins
+  baselines += {'opencl': {'sources': [], 'args': []}}
+endif
 if 'cuda' in plugins
   plain_saxpy = files('saxpy.cu')
   fatbin = custom_target(
@@ -7,14 +15,32 @@ if 'cuda' in plugins
     output: 'saxpy-fatbin.h', # So named that Meson builds it before the C that includes its bytes.
     command: [nvcc, '-fatbin', '-arch=all-major', '-Wno-deprecated-gpu-targets', '@INPUT@', '-o', '@OUTPUT@'],
   )
-  own_programs += executable(
-    'plain-cuda',
-    'plain_cuda.c',
+  baselines += {'cuda': {'sources': fatbin, 'args': '-DFATBIN="@0@"'.format(fatbin.full_path())}}
+  bench_parts += executable(
+    'first-cuda',
+    'first_cuda.c',
     fatbin,
-    c_args: '-DFATBIN="@0@"'.format(fatbin.full_path()),
+    c_args: baselines['cuda']['args'],
     dependencies: backends['cuda']['dependencies'],
     install: true,
-    install_dir: get_option('libdir') / 'berth',
-  ).full_path()
+    install_dir: own_folder,
+  )
 endif
+foreach name, baseline : baselines
+  bench_parts += shared_library(
+    'plain-' + name,
+    'plain_@0@.c'.format(name),
+    baseline['sources'],
+    c_args: [baseline['args'], '-D_POSIX_C_SOURCE=200809L'],
+    dependencies: [abi, backends[name]['dependencies']],
+    name_prefix: '',
+    install: true,
+    install_dir: own_folder,
+  )
+endforeach
+
+own_programs = [helper.full_path(), conform_paths]
+foreach part : bench_parts
+  own_programs += part.full_path()
+endforeach
 run_command(link_script, berth_folder, own_programs, check: true)

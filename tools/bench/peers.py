@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Times the standard kernels beside their peers, on resident data, in one run.
+"""Times Berth beside its peers, in one run.
 
+`calls` is saxpy through each way of calling it. The others are the standard kernels on resident data.
 On a GPU the peer is PyTorch (and through it cuBLAS). On the CPU the peers are hand-scheduled Halide, and PoCL
 running the OpenCL C that berth-compile made from the same source. A peer that is not installed is reported as
 skipped. Nothing in the build depends on this.
@@ -21,6 +22,7 @@ from libberth import Runtime
 Job = Callable[[], object]
 ROUNDS = 15
 TABLE = 1 << 16
+CHAIN = 100
 
 
 def berth(command: str, *arguments: str) -> Any:
@@ -86,6 +88,47 @@ def against_torch(command: str, device: str) -> None:
         report(kernel, device, "cuBLAS" if kernel == "matmul" else "PyTorch", [ours], [theirs])
 
 
+def torch_calls(jobs: set[tuple[str, int]]) -> dict[tuple[str, int], float]:
+    """PyTorch's seconds for those of `berth bench`'s jobs that it has a way to do."""
+    import torch
+
+    def time_job(job: str, n: int) -> float:
+        x, y = torch.rand(n), torch.rand(n)
+        x_there, y_there = x.cuda(), y.cuda()
+
+        def launch(times: int) -> None:
+            for _ in range(times):
+                y_there.add_(x_there, alpha=0.7)
+            torch.cuda.synchronize()
+
+        if job == "host to host":
+            return seconds(lambda: y.copy_(y_there.copy_(y).add_(x_there.copy_(x), alpha=0.7)))
+        times = 1 if job == "launch and wait" else CHAIN
+        return seconds(lambda: launch(times)) / times
+
+    known = ("host to host", "launch and wait", "chain, queued", "chain, recorded")
+    return {(job, n): time_job(job, n) for job, n in jobs if job in known}
+
+
+def against_all(command: str, halide: Path | None, has_torch: bool) -> None:
+    """Each way to call saxpy, against the fastest of plain driver code, Halide and PyTorch."""
+    rows = berth(command, "bench", "--part", "calls", *(["--baseline", str(halide)] if halide else []))["calls"]
+    on_gpu = {(row["job"], row["n"]) for row in rows if "plain-cuda" in row.get("baselines", ())}
+    torch_seconds = torch_calls(on_gpu) if has_torch else {}
+    for row in rows:
+        line = f"{row['job']:28}{row['n']:9} {row['device']:10}"
+        if "reason" in row:
+            print(line, row["reason"])
+            continue
+        others = row["baselines"]
+        if "plain-cuda" in others and (row["job"], row["n"]) in torch_seconds:
+            others["pytorch"] = torch_seconds[row["job"], row["n"]]
+        worker = f"{row['worker_seconds'] * 1e6:10.3f}" if "worker_seconds" in row else " " * 10
+        ratio = f"{min(others.values()) / row['seconds']:7.2f}x" if others else ""
+        listed = ", ".join(f"{name} {each * 1e6:.3f}" for name, each in others.items())
+        print(f"{line}{row['seconds'] * 1e6:11.3f} us {worker} {ratio}  {listed}")
+
+
 def against_halide(library: Path, n: int) -> None:
     """Both work on the same arrays in this process, and take turns."""
     from halide_kernels import halide_jobs
@@ -109,8 +152,9 @@ def against_pocl(command: str, device: str, n: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("berth", help="the path of the berth command")
-    parser.add_argument("--peers", default="torch,halide,pocl", help="which to time (default: %(default)s)")
+    parser.add_argument("--peers", default="calls,torch,halide,pocl", help="which to time (default: %(default)s)")
     parser.add_argument("--size", type=int, default=1 << 24, help="the items on the CPU (default: %(default)s)")
+    parser.add_argument("--halide", type=Path, help="for calls: the library that halide_baseline.py built")
     options = parser.parse_args()
     found = berth(options.berth, "devices")
     devices = found["devices"]
@@ -118,8 +162,10 @@ def main() -> None:
     library = cpu_plugin.parents[2] / "libberth.so"
     cuda = [device["id"] for device in devices if device["id"].startswith("cuda:")]
     pocl = [device["id"] for device in devices if "PoCL" in device["driver"]]
+    has_torch = bool(cuda and importlib.util.find_spec("torch"))
     peers: dict[str, tuple[object, Job]] = {
-        "torch": (cuda and importlib.util.find_spec("torch"), lambda: against_torch(options.berth, cuda[0])),
+        "calls": (True, lambda: against_all(options.berth, options.halide, has_torch)),
+        "torch": (has_torch, lambda: against_torch(options.berth, cuda[0])),
         "halide": (importlib.util.find_spec("halide"), lambda: against_halide(library, options.size)),
         "pocl": (pocl, lambda: against_pocl(options.berth, pocl[0], options.size)),
     }

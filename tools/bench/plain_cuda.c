@@ -1,30 +1,83 @@
-/* The baseline for `berth bench`'s time to a first result: one small saxpy, as ordinary driver code does it. */
+/* The baseline of ordinary CUDA driver code. */
+#include "baseline.h"
+#include "saxpy_fatbin.h"
+
 #include <cuda.h>
 
-#include <stdio.h>
+#include <string.h>
 
-__asm__(".pushsection .rodata\n.balign 16\nsaxpy_fatbin: .incbin \"" FATBIN "\"\n.popsection");
-extern const char saxpy_fatbin[] __attribute__((visibility("hidden")));
+enum { threads = 256 };
 
-enum { items = 1024, threads = 256 };
+static CUcontext context;
+static CUfunction saxpy;
+static CUstream stream;
+static CUgraphExec graph;
+static CUdeviceptr x, y;
+static int64_t items;
 
-int main(void) {
-  static float x[items], y[items];
-  for (int i = 0; i < items; ++i) x[i] = y[i] = (float)i;
-  long n = items;
-  float a = 2;
-  CUdevice device = 0;
-  CUcontext context = NULL;
+static int start(const char *name) {
+  int count = 0;
+  if (context != NULL || cuInit(0) || cuDeviceGetCount(&count)) return context == NULL;
+  for (CUdevice device = 0; device < count && context == NULL; ++device) {
+    char found[256];
+    if (cuDeviceGetName(found, sizeof found, device) == 0 && strcmp(found, name) == 0)
+      cuDevicePrimaryCtxRetain(&context, device);
+  }
   CUmodule module = NULL;
-  CUfunction saxpy = NULL;
-  CUdeviceptr device_x = 0, device_y = 0;
-  void *args[] = {&n, &a, &device_x, &device_y};
-  if (cuInit(0) || cuDeviceGet(&device, 0) || cuDevicePrimaryCtxRetain(&context, device) || cuCtxPushCurrent(context) ||
-      cuModuleLoadData(&module, saxpy_fatbin) || cuModuleGetFunction(&saxpy, module, "saxpy") ||
-      cuMemAlloc(&device_x, sizeof x) || cuMemAlloc(&device_y, sizeof y) || cuMemcpyHtoD(device_x, x, sizeof x) ||
-      cuMemcpyHtoD(device_y, y, sizeof y) ||
-      cuLaunchKernel(saxpy, items / threads, 1, 1, threads, 1, 1, 0, NULL, args, NULL) ||
-      cuMemcpyDtoH(y, device_y, sizeof y) || y[items - 1] != 3 * x[items - 1])
-    return 1;
-  return puts("right") < 0 || fflush(stdout) != 0;
+  return context == NULL || cuCtxPushCurrent(context) || cuModuleLoadData(&module, saxpy_fatbin) ||
+         cuModuleGetFunction(&saxpy, module, "saxpy") || cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) ||
+         cuCtxPopCurrent(&context);
+}
+
+static CUresult launch(const baseline_job *job, CUdeviceptr input, CUstream on) {
+  void *args[] = {(void *)&job->n, (void *)&job->a, &input, &y};
+  return cuLaunchKernel(saxpy, (unsigned)((job->n + threads - 1) / threads), 1, 1, threads, 1, 1, 0, on, args, NULL);
+}
+
+static int launch_chain(const baseline_job *job) {
+  for (int i = 0; i < BASELINE_CHAIN_LENGTH; ++i)
+    if (launch(job, x, stream)) return 1;
+  return 0;
+}
+
+static int prepare(const baseline_job *job, size_t bytes) {
+  if (job->n == items) return 0;
+  if (items != 0 && (cuMemFree(x) || cuMemFree(y) || cuGraphExecDestroy(graph))) return 1;
+  items = job->n;
+  CUgraph captured = NULL;
+  return cuMemAlloc(&x, bytes) || cuMemAlloc(&y, bytes) || cuMemcpyHtoD(x, job->x, bytes) ||
+         cuMemcpyHtoD(y, job->y, bytes) || cuCtxSynchronize() ||
+         cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL) || launch_chain(job) ||
+         cuStreamEndCapture(stream, &captured) || cuGraphInstantiateWithFlags(&graph, captured, 0) ||
+         cuGraphDestroy(captured);
+}
+
+static int turn(const baseline_job *job, size_t bytes) {
+  CUdeviceptr made = 0;
+  switch (job->work) {
+  case BASELINE_HOST_TO_HOST:
+    return cuMemcpyHtoD(x, job->x, bytes) || cuMemcpyHtoD(y, job->y, bytes) || launch(job, x, NULL) ||
+           cuMemcpyDtoH(job->y, y, bytes);
+  case BASELINE_NEW_BUFFER:
+    return cuMemAlloc(&made, bytes) || cuMemcpyHtoD(made, job->x, bytes) || launch(job, made, NULL) ||
+           cuStreamSynchronize(NULL) || cuMemFree(made);
+  case BASELINE_LAUNCH: return launch(job, x, stream) || cuStreamSynchronize(stream);
+  case BASELINE_CHAIN: return launch_chain(job) || cuStreamSynchronize(stream);
+  case BASELINE_ENQUEUE: return launch_chain(job);
+  default: return cuGraphLaunch(graph, stream) || cuStreamSynchronize(stream);
+  }
+}
+
+BASELINE_EXPORT double time_baseline(const baseline_job *job, uint32_t repeats) {
+  if (job->device->kind > BERTH_INTEGRATED_GPU || start(job->device->name) || cuCtxPushCurrent(context)) return 0;
+  const size_t bytes = (size_t)job->n * sizeof(float);
+  int failed = prepare(job, bytes);
+  double seconds = 0;
+  for (uint32_t i = 0; i < repeats && !failed; ++i) {
+    seconds -= baseline_now();
+    failed = turn(job, bytes);
+    seconds += baseline_now();
+    if (job->work == BASELINE_ENQUEUE) failed = failed || cuStreamSynchronize(stream);
+  }
+  return cuCtxPopCurrent(&context) || failed ? -1 : seconds / repeats;
 }

@@ -30,6 +30,8 @@ struct Options {
   std::optional<int64_t> size;
   std::map<std::string, std::string> settings; // From --set NAME=VALUE.
   std::optional<double> tolerance;
+  std::vector<std::string> parts, baselines; // Of `bench`, as is the next.
+  std::optional<std::string> plot;
 };
 
 // Throws with berth_last_error() unless the status is OK.

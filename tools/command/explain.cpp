@@ -8,6 +8,20 @@
 #include <span>
 
 namespace berth::command {
+namespace {
+
+// Making up more input than this takes seconds, so beyond it the CPU's time is left to a guess.
+constexpr uint64_t most_calibrated_bytes = 1 << 30;
+
+bool is_predicted(const berth_candidate *candidate) { return *candidate->basis != '\0'; }
+
+bool is_automatic(berth_kernel *kernel, const Options &options) try {
+  return is_predicted(explain_call(kernel, Workload(kernel, {}, options.settings).args())->candidates[0]);
+} catch (const Error &) {
+  return false;
+}
+
+} // namespace
 
 Exit explain(berth_runtime *runtime, const Options &options) {
   berth_kernel *const kernel = chosen_kernels(runtime, options).at(0);
@@ -15,14 +29,20 @@ Exit explain(berth_runtime *runtime, const Options &options) {
   std::optional<Workload> call;
   if (options.size || !options.settings.empty())
     call.emplace(kernel, Shape{options.size.value_or(1)}, options.settings);
+  if (call && call->traffic() <= most_calibrated_bytes) {
+    call->generate();
+    const std::vector<berth_arg> args = call->args();
+    check(berth_calibrate(kernel, args.data(), args.size()));
+  }
   const Explanation explanation = explain_call(kernel, call ? call->args() : std::vector<berth_arg>());
   const char *const chosen = explanation->chosen;
 
   Json report{{"kernel", name_of(kernel)},
               {"chosen", chosen != nullptr ? Json(chosen) : Json()},
               {"candidates", Json::array()}};
-  std::vector<Row> rows{{"DEVICE", "VERDICT", "REASON"}};
-  for (const berth_candidate *best : std::span(explanation->candidates, explanation->count)) {
+  const std::span candidates(explanation->candidates, explanation->count);
+  std::vector<Row> rows{{"DEVICE", "VERDICT", "EACH CALL", "BASIS", "SETUP", "REASON"}};
+  for (const berth_candidate *best : candidates) {
     Json &entry = report["candidates"].emplace_back(to_json(*best));
     entry["images"] = Json::array();
     for (const berth_candidate *each = best; each != nullptr && each->image != nullptr; each = each->next_image)
@@ -30,11 +50,19 @@ Exit explain(berth_runtime *runtime, const Options &options) {
     const bool is_rejected = best->verdict == std::string_view("rejected"),
                is_chosen = chosen != nullptr && best->device == std::string_view(chosen);
     if (!is_rejected && !is_chosen && chosen != nullptr)
-      entry["reason"] = concat(best->reason, ", but ", chosen, " comes first");
-    rows.push_back({best->device, is_chosen ? "chosen" : best->verdict, entry["reason"].get<std::string>()});
+      entry["reason"] =
+          concat(best->reason, ", but ", chosen, is_predicted(best) ? " would finish first" : " comes first");
+    Row &row = rows.emplace_back(Row{best->device, is_chosen ? "chosen" : best->verdict, "", "", "", entry["reason"]});
+    if (is_predicted(best)) {
+      entry.update(
+          {{"basis", best->basis}, {"run_seconds", best->run_seconds}, {"setup_seconds", best->setup_seconds}});
+      row[2] = spell_seconds(best->run_seconds);
+      row[3] = best->basis;
+      row[4] = best->setup_seconds != 0 ? spell_seconds(best->setup_seconds) : "none";
+    }
     // The images that fall short in the same way as the first add nothing.
     for (const berth_candidate *each = best; is_rejected && each != nullptr; each = each->next_image)
-      if (each->code != std::string_view(best->code)) rows.push_back({"", "", each->reason});
+      if (each->code != std::string_view(best->code)) rows.push_back({"", "", "", "", "", each->reason});
   }
   if (options.json) {
     print_json(report);
@@ -42,7 +70,14 @@ Exit explain(berth_runtime *runtime, const Options &options) {
     fmt::print("{}\n{}{}\n\n", berth_describe_kernel(kernel)->signature,
                call ? "with " + call->spell_scalars() + " " : "",
                chosen != nullptr ? concat("runs on ", chosen) : "cannot run on any allowed device");
+    const bool has_predictions = std::ranges::any_of(candidates, is_predicted);
+    for (Row &row : rows)
+      if (!has_predictions) row.erase(row.begin() + 2, row.begin() + 5);
     print_table(rows);
+    if (has_predictions)
+      fmt::print("\nA device whose calls are quicker takes over once a run of them has lost what its setup costs.\n");
+    else if (!call && chosen != nullptr && is_automatic(kernel, options))
+      fmt::print("\nThat is the order of rank. Each call goes where it would finish first, which --size N shows.\n");
   }
   return chosen != nullptr ? yes : no;
 }

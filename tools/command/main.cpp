@@ -23,14 +23,14 @@ constexpr Subcommand subcommands[] = {
     {"devices", devices, Subcommand::none, nullptr,
      "List the devices, and each plugin with the reason if it did not load"},
     {"kernels", kernels, Subcommand::any, nullptr, "Show which image of each kernel each device would run"},
-    {"explain", explain, Subcommand::one, "Also check the limits for this many items",
+    {"explain", explain, Subcommand::one, "Predict the time of a call with this many items",
      "Say which device would run a kernel, and why no other"},
     {"run", run, Subcommand::one, "The number of items (default: 16379)",
      "Run a kernel on generated input, and check it against the reference"},
     {"verify", verify, Subcommand::any, "The most items to try",
      "Check every image on every device against the reference, at awkward sizes"},
     {"bench", bench, Subcommand::any, "The number of items (default: 2^26 for most)",
-     "Time kernels beside a plain copy on the same hardware"}};
+     "Time kernels, calls and the automatic choice beside their baselines"}};
 
 struct Standalone {
   const char *name;
@@ -69,6 +69,13 @@ void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &option
     sub.add_option("--tolerance", options.tolerance,
                    "The error allowed in a float, as a fraction of its array's largest")
         ->check(CLI::Range(0.0, 1e6));
+  if (subcommand.run != bench) return;
+  sub.add_option("--part", options.parts, "What to time (default: all but choice; with a kernel or a size, kernels)")
+      ->check(CLI::IsMember({"kernels", "calls", "starts", "choice"}))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  sub.add_option("--plot", options.plot, "Time the choice, and draw time against size in this SVG file");
+  sub.add_option("--baseline", options.baselines, "Also time this baseline library")->allow_extra_args(false);
 }
 
 Exit flushed(Exit answer) {
@@ -96,6 +103,7 @@ Exit parse_and_execute(int argc, char **argv) {
   app.footer("Examples:\n"
              "  berth explain saxpy --size 2^26\n"
              "  berth run conv1d --devices vulkan --set width=9\n"
+             "  berth bench saxpy nbody --plot times.svg\n"
              "  berth verify blur --pack blur.so\n"
              "  berth check libmine.so --target sm_120\n"
              "  berth conform berth-mine.so\n"

@@ -2,7 +2,12 @@ fmt = dependency('fmt', include_type: 'system').partial_dependency(compile_args:
 
 berth_command = executable(
   'berth',
-  'bench.cpp',
+  'bench/bench.cpp',
+  'bench/calls.cpp',
+  'bench/choice.cpp',
+  'bench/kernels.cpp',
+  'bench/plot.cpp',
+  'bench/starts.cpp',
   'check.cpp',
   'check_output.cpp',
   'command.cpp',
@@ -11,7 +16,6 @@ berth_command = executable(
   'devices.cpp',
   'explain.cpp',
   'kernels.cpp',
-  'latency.cpp',
   'main.cpp',
   'run.cpp',
   'table.cpp',

@@ -6,9 +6,11 @@
 #define BERTH_H
 
 #include <berth/api/arg.h>
+#include <berth/api/buffer.h>
 #include <berth/api/check.h>
 #include <berth/api/explain.h>
 #include <berth/api/inventory.h>
+#include <berth/api/queue.h>
 #include <berth/api/register.h>
 #include <berth/api/run.h>
 #include <berth/api/runtime.h>

@@ -1,7 +1,8 @@
 // A libcuda.so.1 with no GPU behind it. It holds its caller to the real driver's rules, and scripted by FAKE_CUDA,
 // breaks them itself. Its settings:
 //   gpus=90,80  version=13000  grid=N  memory=BYTES  integrated=1  watchdog=1  all=CODE  empty=FILE  garble=1
-//   maps=0 (kernels cannot use pinned memory)  old=1 (a launch needs a current context)  launch_us=N
+//   maps=0 (kernels cannot use pinned memory)  old=1 (a launch needs a current context)  slow=FILE (launches are, while
+//   it exists)
 #pragma once
 
 #include "../script.h"

@@ -1,4 +1,4 @@
-// The fake's memory, modules and streams. It runs saxpy and conv3x3 itself, and only traces any other kernel.
+// The fake's memory, modules and streams. It runs saxpy and conv3x3 itself, and only traces nbody and last_item.
 #include "driver.h"
 
 #include <unistd.h>
@@ -93,9 +93,9 @@ int run_kernel(CUfunction function, unsigned groups, void **args) {
   else if (function->name == "saxpy") saxpy(args, 0);
   else if (function->name == "berth_conv3x3") conv3x3(args);
   else if (function->name == "berth_last_item") Script::trace("base " + std::to_string(argument<int64_t>(args, 2)));
-  else return CUDA_ERROR_NOT_SUPPORTED;
+  else if (function->name != "berth_nbody") return CUDA_ERROR_NOT_SUPPORTED;
   Script::trace("groups " + std::to_string(groups));
-  if (const long pause = fake().script.number("launch_us", 0); pause != 0) usleep(pause);
+  if (access(fake().script.setting("slow").c_str(), F_OK) == 0) usleep(60000);
   return CUDA_SUCCESS;
 }
 

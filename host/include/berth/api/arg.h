@@ -5,7 +5,9 @@
 #include <berth/abi/types.h>
 #include <string.h>
 
-enum { BERTH_ARG_SCALAR = 1, BERTH_ARG_ARRAY = 2 };
+enum { BERTH_ARG_SCALAR = 1, BERTH_ARG_ARRAY = 2, BERTH_ARG_BUFFER = 3 };
+
+typedef struct berth_buffer berth_buffer;
 
 /* This layout is frozen. Make one with the functions below. */
 typedef struct berth_arg {
@@ -24,6 +26,13 @@ typedef struct berth_arg {
 static inline berth_arg berth_array(const void *data, int64_t count, berth_type type) {
   berth_arg arg = {BERTH_ARG_ARRAY, type, {0}, count, 0};
   memcpy(&arg.value, &data, sizeof data);
+  return arg;
+}
+
+/* A buffer (see buffer.h), in place of an array. */
+static inline berth_arg berth_buffer_arg(const berth_buffer *buffer) {
+  berth_arg arg = berth_array(buffer, 0, 0);
+  arg.kind = BERTH_ARG_BUFFER;
   return arg;
 }
 

@@ -12,6 +12,10 @@ typedef struct berth_candidate {
   const char *code;              /* One word for programs, such as "target" or "limit"; see docs/selection.md. */
   const char *reason;            /* A sentence for people. */
   const struct berth_candidate *next_image; /* The device's next image in order of preference, or null. */
+  /* If the choice is by predicted time: "measured", "sampled" or "guessed". Otherwise "", and the next two are 0. */
+  const char *basis;
+  double run_seconds;   /* What each such call would take there, with the transfers of its host arrays. */
+  double setup_seconds; /* What the first would add: starting the driver, loading the image, moving buffers. */
 } berth_candidate;
 
 typedef struct berth_explanation {
@@ -21,9 +25,14 @@ typedef struct berth_explanation {
 } berth_explanation;
 
 /* With `args`, the call's sizes are checked against each device's limits too; the arrays may be null, as for
- * berth_get_extents. Without them (null, 0), the answer holds for any call that is small enough. */
+ * berth_get_extents. Without them (null, 0), the answer is the order of rank: where work goes that repays any start. */
 BERTH_API berth_status berth_explain(berth_kernel *kernel, const berth_arg *args, size_t count,
                                      const berth_explanation **explanation);
+
+/* Times a small part of the call on the CPU, as an automatic call of a new size does first, so that berth_explain need
+ * not guess. This one does run the kernel, but changes no array. It does nothing if that time is known, or is not
+ * needed. */
+BERTH_API berth_status berth_calibrate(berth_kernel *kernel, const berth_arg *args, size_t count);
 
 /* Call it before berth_close. Null does nothing. */
 BERTH_API void berth_free_explanation(const berth_explanation *explanation);

@@ -1,7 +1,7 @@
-// berth bench: each kernel's time on resident data, beside a plain copy on the same hardware in the same run.
-#include "compare.h"
-#include "latency.h"
-#include "table.h"
+// Each kernel's time on resident data, beside a plain copy on the same hardware in the same run.
+#include "../table.h"
+#include "../workload.h"
+#include "bench.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -19,38 +19,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int rounds = 5;
-constexpr double round_seconds = 0.02, slow_seconds = 0.5;
 constexpr uint64_t copy_bytes = 256 << 20;
 
-// Gives the mean seconds of that many repeats.
-using Timer = std::function<double(uint32_t repeats)>;
-
-// The median of several means for each. They take turns, so that a change in the machine's load falls on all alike.
-template <size_t count> std::array<double, count> measure(const std::array<Timer, count> &timers) {
-  std::array<std::vector<double>, count> means;
-  for (int round = 0; round <= rounds; ++round) {
-    for (size_t i = 0; i < count; ++i) {
-      if (round > 1 && means[i][0] > slow_seconds) continue;
-      means[i].push_back(
-          timers[i](round == 0 ? 1 : static_cast<uint32_t>(std::clamp(round_seconds / means[i].back(), 1.0, 1000.0))));
-    }
-  }
-  std::array<double, count> medians{};
-  for (size_t i = 0; i < count; ++i) {
-    std::sort(means[i].begin() + 1, means[i].end()); // The first only sets the number of repeats.
-    medians[i] = means[i][means[i].size() / 2];
-  }
-  return medians;
-}
-
 // Arrays far larger than any cache, or for the two kernels that are bound by arithmetic, a moment's work.
-Shape usual_shape(std::string_view kernel, const berth_device_info &device) {
-  const bool is_gpu = device.kind == BERTH_DISCRETE_GPU || device.kind == BERTH_INTEGRATED_GPU;
-  const int64_t side = is_gpu ? 4096 : 1024;
+Shape usual_shape(std::string_view kernel, const berth_device &device) {
+  const int64_t side = is_gpu(device) ? 4096 : 1024;
   if (kernel == "matmul") return {side * side, side};
-  if (kernel == "nbody") return {is_gpu ? 1 << 17 : 1 << 13};
-  return {device.kind == BERTH_SOFTWARE ? 1 << 24 : 1 << 26,
+  if (kernel == "nbody") return {is_gpu(device) ? 1 << 17 : 1 << 13};
+  return {device.info->kind == BERTH_SOFTWARE ? 1 << 24 : 1 << 26,
           kernel == "gather" || kernel == "scatter_add" ? 1 << 16 : 5};
 }
 
@@ -93,7 +69,7 @@ Copy copy_on(berth_runtime *runtime, const berth_device &device) {
       device.threads != 0
           ? Copy{concat("memcpy on ", device.threads, " threads"), memcpy_timer(device.threads), 2.0 * copy_bytes}
           : Copy{concat("the driver's copy on ", device.id), time_driver, 2 * static_cast<double>(bytes)};
-  copy.bytes_per_second = copy.bytes / measure<1>({std::ref(copy.timer)})[0];
+  copy.bytes_per_second = copy.bytes / measure({std::ref(copy.timer)})[0];
   return copy;
 }
 
@@ -106,18 +82,15 @@ Json bench_kernel(const berth_device &device, const Workload &workload, const Co
     check(berth_time_kernel(workload.kernel, &placement, args.data(), args.size(), repeats, &seconds));
     return seconds;
   };
-  const auto time_call = [&](uint32_t repeats) {
-    const Clock::time_point start = Clock::now();
-    for (uint32_t i = 0; i < repeats; ++i)
-      check(berth_run_on(workload.kernel, &placement, args.data(), args.size(), &outcome));
-    return std::chrono::duration<double>(Clock::now() - start).count() / repeats;
-  };
+  const Timer time_call =
+      timer_of([&] { check(berth_run_on(workload.kernel, &placement, args.data(), args.size(), &outcome)); });
   // A GPU's memory is its own, but the CPU's is shared with whatever else the machine is doing.
   const Timer time_copy =
       device.threads != 0 ? Timer(std::ref(copy.timer)) : [&](uint32_t) { return copy.bytes / copy.bytes_per_second; };
   Json result{{"kernel", name_of(workload.kernel)}, {"device", device.id}, {"scalars", workload.spell_scalars()}};
   try {
-    const auto [kernel_seconds, call_seconds, copy_seconds] = measure<3>({time_kernel, time_call, time_copy});
+    const std::vector<double> times = measure({time_kernel, time_call, time_copy});
+    const double kernel_seconds = times[0], call_seconds = times[1], copy_seconds = times[2];
     const double bandwidth = kernel_seconds != 0 ? static_cast<double>(workload.traffic()) / kernel_seconds : 0;
     result.update({{"image", outcome.image},
                    {"kernel_seconds", kernel_seconds},
@@ -132,7 +105,9 @@ Json bench_kernel(const berth_device &device, const Workload &workload, const Co
   return result;
 }
 
-void print(const Json &results) {
+} // namespace
+
+void print_kernels(const Json &results) {
   std::vector<Row> rows{{"KERNEL", "DEVICE", "KERNEL TIME", "GB/S", "COPY GB/S", "OF COPY", "WHOLE CALL", "WITH"}};
   std::set<std::string> methods;
   for (const Json &result : results) {
@@ -154,19 +129,7 @@ void print(const Json &results) {
              fmt::join(methods, ", or "));
 }
 
-} // namespace
-
-Exit bench(berth_runtime *runtime, const Options &options) {
-  const std::vector<berth_kernel *> kernels = chosen_kernels(runtime, options);
-  check_settings(kernels, options);
-  std::vector<const berth_device *> devices = list(runtime, berth_device_at);
-  std::erase_if(devices, [](const berth_device *device) { return device->allowed == 0; });
-  // Software devices are slow, so they are timed only when the device list is all software.
-  const auto is_software = [](const berth_device *device) { return device->info->kind == BERTH_SOFTWARE; };
-  if (!std::ranges::all_of(devices, is_software)) std::erase_if(devices, is_software);
-  if (devices.empty())
-    throw Error(BERTH_ERROR_NO_DEVICE, "BERTH_DEVICES matches no device", "`berth devices` lists them");
-
+Json bench_kernels(berth_runtime *runtime, const Devices &devices, const Options &options) {
   std::map<std::string, Copy> copies;
   // Every route counts, allowed or not: NVIDIA's Vulkan driver copies at a third of the speed of its CUDA driver.
   for (const berth_device *route : list(runtime, berth_device_at)) {
@@ -175,25 +138,17 @@ Exit bench(berth_runtime *runtime, const Options &options) {
       copies[route->hardware] = std::move(copy);
   }
   Json results = Json::array();
-  for (berth_kernel *kernel : kernels) {
+  for (berth_kernel *kernel : chosen_kernels(runtime, options)) {
     std::optional<Workload> workload;
     for (const berth_device *device : devices) {
-      Shape shape = usual_shape(name_of(kernel), *device->info);
+      Shape shape = usual_shape(name_of(kernel), *device);
       shape.items = options.size.value_or(shape.items);
       if (Workload wanted(kernel, shape, options.settings); !workload || workload->extents != wanted.extents)
         workload.emplace(std::move(wanted)).generate();
       results.push_back(bench_kernel(*device, *workload, copies[device->hardware]));
     }
   }
-  const bool has_saxpy = std::ranges::count(kernels, std::string_view("saxpy"), name_of) != 0;
-  const Json latency = has_saxpy && !options.size ? bench_latency(runtime, devices) : Json::array();
-  if (options.json) {
-    print_json({{"kernels", results}, {"latency", latency}});
-  } else {
-    print(results);
-    print_latency(latency);
-  }
-  return std::ranges::all_of(results, [](const Json &result) { return result.contains("reason"); }) ? no : yes;
+  return results;
 }
 
 } // namespace berth::command

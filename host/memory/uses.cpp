@@ -1,0 +1,43 @@
+// The part of a buffer that orders the work of queues on it.
+#include "memory/buffer.h"
+
+namespace berth {
+
+Buffer::Use &Buffer::use_by(Timeline &timeline) {
+  for (Use &use : uses_)
+    if (use.timeline.get() == &timeline) return use;
+  std::erase_if(uses_, [](const Use &use) { return use.timeline->has_reached(use.any); });
+  return uses_.emplace_back(Use{timeline.shared_from_this()});
+}
+
+bool Buffer::must_follow(const Timeline *own, bool writes, std::vector<Moment> *moments) const {
+  bool must = false;
+  for (const Use &use : uses_) {
+    const uint64_t number = writes ? use.any : use.write;
+    if (use.timeline.get() == own || use.timeline->has_reached(number)) continue;
+    must = true;
+    if (moments != nullptr) moments->push_back({use.timeline, number});
+  }
+  return must;
+}
+
+bool Buffer::has_launched_write(const Timeline &timeline) const {
+  return std::ranges::any_of(uses_, [&](const Use &use) {
+    return use.timeline.get() == &timeline && !timeline.has_reached(use.launched_write);
+  });
+}
+
+void Buffer::await_queues(bool writes) {
+  std::vector<Moment> moments;
+  (os::lock_state(), must_follow(nullptr, writes, &moments));
+  for (const auto &[timeline, number] : moments) {
+    if (timeline->await(number)) continue;
+    auto lock = os::lock_state();
+    const bool was_to_change = !timeline->has_reached(use_by(*timeline).write);
+    std::erase_if(uses_, [&timeline = timeline](const Use &use) { return use.timeline == timeline; });
+    lock.unlock();
+    if (was_to_change) lose("a queue was still to write it when this process was forked");
+  }
+}
+
+} // namespace berth

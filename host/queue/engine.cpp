@@ -1,0 +1,215 @@
+#include "queue/engine.h"
+
+#include "choice/chooser.h"
+#include "runtime/dispatch.h"
+
+namespace berth {
+namespace {
+
+// Calls `work`, and returns whatever it throws.
+template <class Work> std::optional<Error> failure_of(Work &&work) {
+  std::optional<Error> failure;
+  guard(work, [&](berth_status code, const char *message, const char *remedy, bool ran) {
+    failure.emplace(code, message, remedy).ran = ran;
+  });
+  return failure;
+}
+
+Route *first_for(const Routes &routes, const Call &call) {
+  for (Route *route : routes)
+    if (route->matched.kind != Verdict::rejected && route->longest_slice(call) != 0) return route;
+  return nullptr;
+}
+
+} // namespace
+
+Engine::Engine(Runtime &runtime, Device *device, Timeline &timeline, std::atomic<uint64_t> &done)
+    : runtime_(runtime), device_(device), timeline_(timeline), done_(done) {
+  if (device == nullptr) return;
+  std::shared_ptr<Context> context;
+  try {
+    context = device->context();
+    if (!device->in_place()) stream_ = std::make_unique<Stream>(*device, context);
+  } catch (const Error &error) {
+    device->note_failure(context.get(), error);
+    throw Error(error.code, concat(device->id, " cannot be used: ", error.what()), error.remedy);
+  }
+}
+
+// Null unless it is known without starting anything.
+Route *Engine::route_for(Kernel &kernel, const Call &call) {
+  if (device_ == nullptr && runtime_.settings.filter.automatic) return settled_choice(kernel, call);
+  if (device_ == nullptr) {
+    for (size_t tier = 0; tier < kernel.tier_count(); ++tier)
+      if (Route *const route = first_for(kernel.candidates(tier), call)) return route;
+    return nullptr;
+  }
+  auto known = std::ranges::find(known_, &kernel, &KnownRoutes::kernel);
+  if (known == known_.end()) known = known_.insert(known, {&kernel, UINT64_MAX, {}});
+  if (const uint64_t revision = kernel.revision; known->revision != revision)
+    *known = {&kernel, revision, kernel.routes_to(*device_)};
+  // The stream looks at the sizes itself.
+  return !known->routes.empty() && known->routes[0]->matched.kind != Verdict::rejected && known->routes[0]->is_open()
+             ? known->routes[0]
+             : first_for(known->routes, call);
+}
+
+// The caller holds the lock. A claim that comes to nothing is only cautious: the work takes the same number.
+inline const Buffer::Copy *Engine::claim(Buffer &buffer, bool writes, bool is_ordered) {
+  if (!is_ordered && buffer.must_follow(&timeline_, writes, nullptr)) return nullptr;
+  const Buffer::Copy *const copy = buffer.ready_on(*stream_->context, writes);
+  if (copy == nullptr) return nullptr;
+  Buffer::Use &use = buffer.use_by(timeline_);
+  use.any = std::max(use.any, use.launch = ended_ + 1);
+  if (writes) use.write = std::max(use.write, use.launched_write = use.launch);
+  buffer.program_bytes = 0;
+  return copy;
+}
+
+bool Engine::try_launch(Kernel &kernel, Call &call, bool is_ordered) {
+  if (stream_ == nullptr || call.resident != kernel.array_positions) return false;
+  Route *const route = route_for(kernel, call);
+  if (route == nullptr || !stream_->takes(*route, call)) return false;
+  std::array<berth_memory *, max_parameters> memories;
+  bool is_ready = true;
+  {
+    const auto lock = os::lock_state();
+    each_of(call.resident, [&](size_t i) {
+      const Buffer::Copy *const copy =
+          is_ready ? claim(Buffer::of(call, i), call.args[i].role != BERTH_IN, is_ordered) : nullptr;
+      if ((is_ready = copy != nullptr)) memories[i] = copy->memory();
+    });
+  }
+  if (!is_ready) return false;
+  each_of(call.resident, [&](size_t i) { call.args[i].value.memory = memories[i]; });
+  const std::optional<Error> error = failure_of([&] { stream_->launch(kernel, *route, call); });
+  return !error || recover(*error, kernel.signature.name);
+}
+
+bool Engine::try_replay(const Script &script, bool is_ordered) {
+  if (stream_ == nullptr || script.has_host_arrays) return false;
+  memories_.clear();
+  {
+    const auto lock = os::lock_state();
+    for (const auto &[buffer, writes] : script.accesses.list) {
+      const Buffer::Copy *const copy = claim(*buffer, writes, is_ordered);
+      if (copy == nullptr) return false;
+      memories_.emplace_back(copy->memory(), copy->serial);
+    }
+  }
+  bool is_replayed = false;
+  const std::optional<Error> error = failure_of([&] {
+    is_replayed =
+        stream_->replay(script, memories_, [&](Kernel &kernel, const Call &call) { return route_for(kernel, call); });
+  });
+  return error ? recover(*error, "a replay") : is_replayed;
+}
+
+// After the driver refused some work. False if nothing ran, so that it can still be done as an ordinary call.
+bool Engine::recover(const Error &error, const std::string &subject) {
+  if (!error.ran && error.code != BERTH_ERROR_DEVICE_LOST && error.code != BERTH_ERROR_KERNEL_FAULT) return false;
+  fail_stream(Error(error.code, concat(error.what(), ", by the time of ", subject), error.remedy));
+  return true;
+}
+
+// Has the stream be on that device, if that is open.
+void Engine::prepare(Device &device) {
+  std::shared_ptr<Context> context = device.in_place() ? nullptr : device.open_context();
+  if (context == nullptr || (stream_ != nullptr && stream_->context == context)) return;
+  drain();
+  stream_ = nullptr;
+  failure_of([&] { stream_ = std::make_unique<Stream>(device, std::move(context)); }); // Ordinary calls will do.
+}
+
+void Engine::run(const Step &step) {
+  Call call = step.call();
+  if (call.empty() || try_launch(step.kernel, call, true)) return;
+  call = step.call();
+  Accesses accesses;
+  accesses.add(call);
+  Outcome outcome;
+  run_after_all(accesses, [&] {
+    const berth_placement placement{sizeof placement, 0, device_ != nullptr ? device_->id.c_str() : nullptr, nullptr,
+                                    0};
+    if (device_ != nullptr) run_there(step.kernel, call, *device_, placement, outcome);
+    else run_anywhere(step.kernel, call, placement, outcome);
+  });
+  if (outcome.route != nullptr) prepare(outcome.route->device);
+}
+
+void Engine::replay(const Script &script) {
+  if (try_replay(script, true)) return;
+  for (const std::shared_ptr<const Step> &step : script.steps) run(*step);
+}
+
+void Engine::run_after_all(const Accesses &accesses, const std::function<void()> &work) {
+  drain();
+  const std::optional<Error> error = failure_of(work);
+  if (!error) return;
+  fail(ended_ + 1, *error);
+  // Later work must not take the old content for this one's result.
+  for (const auto &[buffer, writes] : accesses.list)
+    if (writes && error->code != BERTH_ERROR_ASSERTION)
+      buffer->lose(error->code == BERTH_ERROR_DATA_LOST
+                       ? "the queued work that was to write it used a buffer that was lost"
+                       : concat("the queued work that was to write it failed: ", error->what()));
+}
+
+void Engine::mark() {
+  ++ended_; // The mark covers its own number.
+  if (stream_ != nullptr && stream_->is_busy()) mark_now();
+  --ended_;
+}
+
+void Engine::mark_now() {
+  while (is_full()) pass_mark({});
+  if (stream_ == nullptr) return;
+  if (const std::optional<Error> error = failure_of([&] { stream_->mark(ended_); })) fail_stream(*error);
+}
+
+bool Engine::pass_mark(Deadline deadline) {
+  const uint64_t timeout_ns = deadline
+                                  ? static_cast<uint64_t>(std::max<int64_t>((*deadline - os::Clock::now()).count(), 0))
+                                  : BERTH_WAIT_FOREVER;
+  std::optional<uint64_t> number;
+  std::optional<Error> assertion;
+  if (const std::optional<Error> error = failure_of([&] { number = stream_->pass_mark(timeout_ns, assertion); })) {
+    fail_stream(*error);
+    return true;
+  }
+  if (!number) return false;
+  if (assertion) fail(done_ + 1, *assertion);
+  stream_->device.note_success();
+  done_ = stream_->is_busy() ? *number : ended_;
+  return true;
+}
+
+void Engine::drain() {
+  if (stream_ != nullptr && stream_->has_unmarked()) mark_now();
+  while (stream_ != nullptr && stream_->is_busy()) pass_mark({});
+}
+
+bool Engine::await(uint64_t number, Deadline deadline) {
+  while (done_ < number) {
+    if (stream_->last_marked() < number && !stream_->is_full()) mark_now();
+    else if (!pass_mark(deadline)) return false;
+  }
+  return true;
+}
+
+void Engine::fail_stream(const Error &error) {
+  const Error told(error.code, concat(stream_->device.id, " failed: ", error.what()), error.remedy);
+  stream_->device.note_failure(stream_->context.get(), error);
+  runtime_.store.lose_writes(timeline_, concat("queued work was writing it when ", told.what()));
+  fail(done_ + 1, told);
+  stream_ = nullptr;
+  done_ = ended_;
+}
+
+void Engine::fail(uint64_t number, const Error &error) {
+  runtime_.settings.log.write(BERTH_LOG_WARNING, "in a queue: ", error.with_remedy());
+  const auto lock = os::lock_state();
+  if (!failure) failure.emplace(Failure{number, error});
+}
+
+} // namespace berth

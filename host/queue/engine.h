@@ -1,0 +1,72 @@
+// Carries out a queue's work, for one thread at a time: straight onto a driver's queue where all that a call needs is
+// on the device, and otherwise as an ordinary call, which moves data, fails over, and is waited for.
+#pragma once
+
+#include "queue/stream.h"
+
+namespace berth {
+
+class Engine {
+public:
+  using Deadline = std::optional<os::Clock::time_point>;
+  struct Failure {
+    uint64_t number; // Of the first piece of work that it may have been.
+    Error error;
+  };
+
+  // `done` is the timeline's count. A null device leaves each call to the usual choice.
+  Engine(Runtime &runtime, Device *device, Timeline &timeline, std::atomic<uint64_t> &done);
+
+  // Each piece of work has the number after the last one's, and ends with end(). None of these throws for a failure of
+  // the work. Those that start with try_ never wait for earlier work, and return false if they have done nothing.
+  // `is_ordered` says that what the work must follow on other queues has ended.
+  bool try_launch(Kernel &kernel, Call &call, bool is_ordered);
+  bool try_replay(const Script &script, bool is_ordered);
+  void run(const Step &step);
+  void replay(const Script &script);
+  // Runs `work` once all before it has ended. If it fails, what it was to write is lost.
+  void run_after_all(const Accesses &accesses, const std::function<void()> &work);
+  void mark();
+  void end() {
+    ++ended_;
+    if (stream_ == nullptr || !stream_->is_busy()) done_.store(ended_, std::memory_order_release);
+    else if (stream_->wants_mark()) mark_now();
+  }
+
+  // Waits until that work, which has been ended, is done. False if the deadline passes first.
+  bool await(uint64_t number, Deadline deadline);
+  // Whether a mark would have to wait.
+  bool is_full() const { return stream_ != nullptr && stream_->is_full(); }
+  void close() { stream_ = nullptr; }
+
+  // The first since it was last cleared. Guarded by os::lock_state().
+  std::optional<Failure> failure;
+
+private:
+  struct KnownRoutes {
+    const Kernel *kernel;
+    uint64_t revision;
+    Routes routes;
+  };
+
+  Route *route_for(Kernel &kernel, const Call &call);
+  const Buffer::Copy *claim(Buffer &buffer, bool writes, bool is_ordered);
+  void prepare(Device &device);
+  void mark_now();
+  bool pass_mark(Deadline deadline);
+  void drain();
+  bool recover(const Error &error, const std::string &subject);
+  void fail_stream(const Error &error);
+  void fail(uint64_t number, const Error &error);
+
+  Runtime &runtime_;
+  Device *const device_;
+  Timeline &timeline_;
+  std::atomic<uint64_t> &done_;
+  uint64_t ended_ = 0;
+  std::unique_ptr<Stream> stream_;
+  std::vector<KnownRoutes> known_;
+  Stream::Memories memories_;
+};
+
+} // namespace berth
