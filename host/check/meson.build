@@ -1,1 +1,11 @@
-check_sources = files()
+check_sources = files(
+  'collector.cpp',
+  'contents.cpp',
+  'embedded.cpp',
+  'judge.cpp',
+  'loose.cpp',
+  'report.cpp',
+  'result.cpp',
+  'targets.cpp',
+  '../os/mapping.cpp',
+)

@@ -10,6 +10,9 @@ namespace berth {
 
 using Bytes = std::string_view;
 
+// A name that a file gives to one of its parts is cut to this.
+inline constexpr size_t max_name_bytes = 4096;
+
 [[noreturn]] inline void damaged(const std::string &cause) { throw Error(BERTH_ERROR_INCOMPATIBLE, cause); }
 
 inline Bytes part(Bytes bytes, uint64_t offset, uint64_t size) {

@@ -63,20 +63,34 @@ void read_parameters(Bytes info, ImageFacts &facts) {
   facts.slots = std::move(slots);
 }
 
+bool holds_code_or_data(const Elf::Section &section) {
+  return section.name.starts_with(".text.") || section.name.starts_with(".nv.global") ||
+         section.name.starts_with(".nv.constant");
+}
+
 } // namespace
 
-ImageFacts read_cubin(Bytes bytes, std::string_view entry) {
+bool is_cubin(Bytes bytes) {
+  constexpr size_t machine = offsetof(Elf64_Ehdr, e_machine);
+  return bytes.starts_with(ELFMAG) && bytes.size() >= machine + 2 && read<uint16_t>(bytes, machine) == machine_cuda;
+}
+
+ImageFacts read_cubin(Bytes bytes, Entry entry) {
   const Elf elf(bytes);
-  if (elf.header.e_machine != machine_cuda) damaged("it is an ELF file, but not CUDA code");
-  if (elf.header.e_type == ET_REL)
+  if (!is_cubin(bytes)) damaged("it is an ELF file, but not CUDA code");
+  ImageFacts facts;
+  facts.is_relocatable = elf.header.e_type == ET_REL;
+  if (entry && facts.is_relocatable)
     throw Error(BERTH_ERROR_INCOMPATIBLE, "it is relocatable device code that has not been linked",
                 "build it without -rdc");
-  ImageFacts facts;
   read_target(elf, facts);
   if (!facts.unknown.empty()) return facts;
   const std::vector<std::string_view> kernels = elf.functions(kernel_symbol);
-  if (!contains(kernels, entry)) no_such_entry(entry, kernels);
-  if (const auto info = elf.section(concat(".nv.info.", entry))) read_parameters(*info, facts);
+  if (!kernels.empty()) facts.first_entry = kernels[0];
+  facts.is_empty = kernels.empty() && std::ranges::none_of(elf.sections, holds_code_or_data);
+  if (!entry) return facts;
+  if (!contains(kernels, *entry)) no_such_entry(*entry, kernels);
+  if (const auto info = elf.section(concat(".nv.info.", *entry))) read_parameters(*info, facts);
   return facts;
 }
 

@@ -4,7 +4,7 @@
 
 namespace berth {
 
-std::optional<ImageFacts> read_facts(std::string_view format, Bytes bytes, std::string_view entry) {
+std::optional<ImageFacts> read_facts(std::string_view format, Bytes bytes, Entry entry) {
   if (format == "cubin") return read_cubin(bytes, entry);
   if (format == "ptx") return read_ptx(bytes, entry);
   if (format == "spirv") return read_spirv(bytes, entry);

@@ -34,16 +34,34 @@ struct ImageFacts {
   uint64_t shared_bytes = 0;
   std::optional<std::vector<Slot>> slots; // In SPIR-V: the push constants.
   std::vector<uint32_t> bindings;         // The storage buffers of SPIR-V.
+  std::string first_entry;
+  bool is_empty = false;       // It has no code and no variable.
+  bool is_relocatable = false; // It is the input of a linker.
 };
 
+// The entry point to read, or none for what the image as a whole needs.
+using Entry = std::optional<std::string_view>;
+
 // Each throws ERROR_INCOMPATIBLE if the bytes are damaged or have no such entry point.
-ImageFacts read_cubin(Bytes bytes, std::string_view entry);
-ImageFacts read_ptx(Bytes bytes, std::string_view entry);
-ImageFacts read_spirv(Bytes bytes, std::string_view entry);
-ImageFacts read_opencl_c(Bytes bytes, std::string_view entry);
+ImageFacts read_cubin(Bytes bytes, Entry entry);
+ImageFacts read_ptx(Bytes bytes, Entry entry);
+ImageFacts read_spirv(Bytes bytes, Entry entry);
+ImageFacts read_opencl_c(Bytes bytes, Entry entry);
 
 // Empty for a format without a reader.
-std::optional<ImageFacts> read_facts(std::string_view format, Bytes bytes, std::string_view entry);
+std::optional<ImageFacts> read_facts(std::string_view format, Bytes bytes, Entry entry);
+
+// Whether the bytes are meant to be in the format, be they damaged or not.
+bool is_cubin(Bytes bytes);
+bool is_ptx(Bytes bytes);
+bool is_spirv(Bytes bytes);
+bool is_opencl_c(Bytes bytes);
+
+// Sets `version` and `api_version`.
+void set_ptx_version(uint32_t major, uint32_t minor, ImageFacts &facts);
+
+// Whether a device's description lists this capability or extension of SPIR-V if the device has it.
+bool is_described_spirv_feature(std::string_view feature);
 
 [[noreturn]] void no_such_entry(std::string_view entry, const std::vector<std::string_view> &entries);
 

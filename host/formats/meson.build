@@ -1,4 +1,5 @@
 format_sources = files(
+  'archive.cpp',
   'cubin.cpp',
   'elf.cpp',
   'facts.cpp',
@@ -6,4 +7,5 @@ format_sources = files(
   'opencl_c.cpp',
   'ptx.cpp',
   'spirv.cpp',
+  'text.cpp',
 )

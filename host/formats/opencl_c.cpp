@@ -1,6 +1,7 @@
 // Reads what can be known of OpenCL C without running the preprocessor. Text under an #if may be the
 // source's own fallback for a missing feature, so it is never counted as a requirement.
 #include "formats/facts.h"
+#include "formats/text.h"
 #include "signature/types.h"
 #include "signature/words.h"
 
@@ -36,7 +37,7 @@ Slot read_parameter(Words &words) {
   return slot.size == 0 ? Slot{} : slot; // A typedef or a macro may hide anything.
 }
 
-std::optional<Size3> read_group(Words &words) {
+std::optional<Size3> read_group(Words words) {
   Size3 group{};
   for (uint32_t &axis : group) {
     words.take(); // "(" or ","
@@ -45,9 +46,11 @@ std::optional<Size3> read_group(Words &words) {
   return contains(group, 0U) || words.peek() != ")" ? std::nullopt : std::optional(group);
 }
 
+bool is_kernel_word(std::string_view word) { return word == "kernel" || word == "__kernel"; }
+
 class Reader {
 public:
-  Reader(Bytes bytes, std::string_view entry) : words_(bytes.substr(0, bytes.find('\0'))), entry_(entry) {}
+  Reader(Bytes bytes, Entry entry) : words_(image_text(bytes)), entry_(entry) {}
 
   ImageFacts read() {
     while (!words_.done()) {
@@ -56,10 +59,14 @@ public:
       else if (conditional_depth_ == 0) code(word);
       else preprocessed_ = true;
     }
-    if ((depth_ != 0 && !preprocessed_) || conditional_depth_ != 0 || words_.ended_in_comment())
-      damaged("it is truncated: a block is not closed");
-    if (!facts_.slots && !preprocessed_) no_such_entry(entry_, entries_);
-    if (!facts_.slots) facts_.unknown = "its entry point cannot be found without running the preprocessor";
+    if (((depth_ != 0 || in_declaration_) && !preprocessed_) || conditional_depth_ != 0 ||
+        words_.ended_in_comment())
+      damaged("it is truncated: a block or a declaration is not closed");
+    const bool found = entry_ ? facts_.slots.has_value() : !entries_.empty();
+    if (!found && !preprocessed_ && entry_) no_such_entry(*entry_, entries_);
+    if (!found && preprocessed_) facts_.unknown = "its entry point cannot be found without running the preprocessor";
+    if (!entries_.empty()) facts_.first_entry = entries_[0];
+    facts_.is_empty = !found && !preprocessed_;
     return std::move(facts_);
   }
 
@@ -79,14 +86,16 @@ private:
 
   void code(std::string_view word) {
     depth_ += word == "{" ? 1 : word == "}" ? -1 : 0;
+    brackets_ = in_kernel_head_ ? brackets_ + (word == "(" ? 1 : word == ")" ? -1 : 0) : 0;
+    in_declaration_ = word != ";" && word != "}";
     if (word.starts_with("double") && (word.size() == 6 || parse_number(word.substr(6)))) require("cl_khr_fp64");
     if (word == "reqd_work_group_size") group_ = read_group(words_);
-    if (word == "kernel" || word == "__kernel") in_kernel_head_ = true;
+    if (is_kernel_word(word)) in_kernel_head_ = true;
     if (word == "{" || word == ";") {
       in_kernel_head_ = false;
       group_.reset();
     }
-    if (!in_kernel_head_ || words_.peek() != "(" || word == "__attribute__" || word == "(") return;
+    if (!in_kernel_head_ || words_.peek() != "(" || word == "__attribute__" || brackets_ != 0) return;
     entries_.push_back(word);
     if (word == entry_) parameters();
   }
@@ -102,16 +111,22 @@ private:
   }
 
   Words words_;
-  std::string_view entry_;
+  Entry entry_;
   ImageFacts facts_;
   std::vector<std::string_view> entries_;
   std::optional<Size3> group_;
-  int64_t depth_ = 0, conditional_depth_ = 0;
-  bool in_kernel_head_ = false, preprocessed_ = false;
+  int64_t depth_ = 0, brackets_ = 0, conditional_depth_ = 0;
+  bool in_declaration_ = false, in_kernel_head_ = false, preprocessed_ = false;
 };
 
 } // namespace
 
-ImageFacts read_opencl_c(Bytes bytes, std::string_view entry) { return Reader(bytes, entry).read(); }
+bool is_opencl_c(Bytes bytes) {
+  for (Words words(bytes); !words.done();)
+    if (is_kernel_word(words.take()) && (words.peek() == "void" || words.peek() == "__attribute__")) return true;
+  return false;
+}
+
+ImageFacts read_opencl_c(Bytes bytes, Entry entry) { return Reader(bytes, entry).read(); }
 
 } // namespace berth

@@ -1,4 +1,5 @@
 #include "formats/facts.h"
+#include "formats/text.h"
 #include "signature/words.h"
 
 namespace berth {
@@ -11,13 +12,37 @@ uint32_t first_cuda(uint32_t major, uint32_t minor) {
   return (major + 4) * 1000 + minor * 10;
 }
 
-void read_version(std::string_view word, ImageFacts &facts) {
-  const size_t dot = word.find('.');
-  const auto major = parse_number<uint8_t>(word.substr(0, dot));
-  const auto minor = parse_number<uint8_t>(dot == std::string_view::npos ? "" : word.substr(dot + 1));
+// The first PTX, as 10 * major + minor, that has the target. 0 if that is not known.
+uint32_t first_ptx(std::string_view target) {
+  static constexpr std::pair<std::string_view, uint32_t> firsts[] = {
+      {"sm_70", 60},  {"sm_75", 63},  {"sm_80", 70},  {"sm_86", 71},  {"sm_87", 74},  {"sm_89", 78}, {"sm_90a", 80},
+      {"sm_90", 78},  {"sm_100f", 88}, {"sm_100", 86}, {"sm_103", 88}, {"sm_110", 90}, {"sm_120f", 88}, {"sm_120", 87},
+      {"sm_121", 88}};
+  for (const auto &[known, version] : firsts)
+    if (target.starts_with(known)) return version;
+  return 0;
+}
+
+void read_head(Words &words, ImageFacts &facts) {
+  if (!words.accept(".version")) damaged("it is not PTX: it does not start with .version");
+  const std::string_view version = words.take();
+  const size_t dot = version.find('.');
+  const auto major = parse_number<uint8_t>(version.substr(0, dot));
+  const auto minor = parse_number<uint8_t>(dot == std::string_view::npos ? "" : version.substr(dot + 1));
   if (!major || !minor) damaged("its .version is not a number");
-  facts.version = concat("PTX ", word);
-  facts.api_version = first_cuda(*major, *minor);
+  set_ptx_version(*major, *minor, facts);
+  if (!words.accept(".target") || !words.peek().starts_with("sm_")) damaged("it has no .target");
+  facts.target = words.take();
+  if (const uint32_t first = first_ptx(facts.target); *major * 10U + *minor < first)
+    throw Error(BERTH_ERROR_INCOMPATIBLE, concat("its target, ", facts.target, ", does not exist in ", facts.version),
+                concat("write .version ", first / 10, ".", first % 10, " or later"));
+}
+
+// Whether the word, which may have been cut short, begins something that only a ';' or a '}' can end.
+bool declares(std::string_view word) {
+  constexpr std::array<std::string_view, 10> words{".visible", ".weak",  ".extern", ".common", ".entry",
+                                                   ".func",    ".global", ".const",  ".shared", ".section"};
+  return std::ranges::any_of(words, [&](std::string_view whole) { return whole.starts_with(word); });
 }
 
 // ".param .u32 n", ".param .align 8 .b8 s[16]" or ".param .u64 .ptr .align 1 p"
@@ -67,25 +92,36 @@ void read_entry(Words &words, ImageFacts &facts) {
 
 } // namespace
 
-ImageFacts read_ptx(Bytes bytes, std::string_view entry) {
-  Words words(bytes.substr(0, bytes.find('\0')));
-  if (!words.accept(".version")) damaged("it is not PTX: it does not start with .version");
+void set_ptx_version(uint32_t major, uint32_t minor, ImageFacts &facts) {
+  facts.version = concat("PTX ", major, ".", minor);
+  facts.api_version = first_cuda(major, minor);
+}
+
+bool is_ptx(Bytes bytes) { return Words(bytes).peek() == ".version"; }
+
+ImageFacts read_ptx(Bytes bytes, Entry entry) {
+  Words words(image_text(bytes));
   ImageFacts facts;
-  read_version(words.take(), facts);
-  if (!words.accept(".target") || !words.peek().starts_with("sm_")) damaged("it has no .target");
-  facts.target = words.take();
+  read_head(words, facts);
 
   std::vector<std::string_view> entries;
   int64_t depth = 0;
+  bool in_declaration = false;
+  facts.is_empty = true;
   while (!words.done()) {
     const std::string_view word = words.take();
     depth += word == "{" ? 1 : word == "}" ? -1 : 0;
+    if (depth != 0) continue;
+    in_declaration = word != ";" && word != "}" && (in_declaration || declares(word) || word == "/");
+    if (word == ".entry" || word == ".func" || word == ".global" || word == ".const") facts.is_empty = false;
     if (word != ".entry") continue;
     entries.push_back(words.take());
     if (entries.back() == entry) read_entry(words, facts);
   }
-  if (depth != 0 || words.ended_in_comment()) damaged("it is truncated: a block is not closed");
-  if (!facts.slots) no_such_entry(entry, entries);
+  if (depth != 0 || in_declaration || words.ended_in_comment())
+    damaged("it is truncated: a block or a declaration is not closed");
+  if (!entries.empty()) facts.first_entry = entries[0];
+  if (entry && !facts.slots) no_such_entry(*entry, entries);
   return facts;
 }
 

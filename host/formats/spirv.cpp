@@ -37,8 +37,7 @@ enum Storage : uint32_t { uniform_constant = 0, uniform = 2, workgroup = 4, push
 enum Decoration : uint32_t { block = 2, built_in = 11, binding = 33, descriptor_set = 34, member_offset = 35 };
 constexpr uint32_t magic = 0x07230203, compute_model = 5, local_size = 17, local_size_id = 38, workgroup_size = 25;
 
-std::string capability_name(uint32_t number) {
-  static constexpr std::pair<uint32_t, const char *> names[] = {{0, "Matrix"},
+constexpr std::pair<uint32_t, std::string_view> capabilities[] = {{0, "Matrix"},
                                                                 {1, "Shader"},
                                                                 {6, "Kernel"},
                                                                 {9, "Float16"},
@@ -65,8 +64,10 @@ std::string capability_name(uint32_t number) {
                                                                 {5347, "PhysicalStorageBufferAddresses"},
                                                                 {6033, "AtomicFloat32AddEXT"},
                                                                 {6034, "AtomicFloat64AddEXT"}};
-  for (const auto &[known, name] : names)
-    if (known == number) return name;
+
+std::string capability_name(uint32_t number) {
+  for (const auto &[known, name] : capabilities)
+    if (known == number) return std::string(name);
   return concat("Capability", number);
 }
 
@@ -81,7 +82,8 @@ struct Instruction {
 class Module {
 public:
   explicit Module(Bytes bytes) {
-    if (bytes.size() < 20 || read<uint32_t>(bytes, 0) != magic) damaged("it is not a SPIR-V module");
+    if (!is_spirv(bytes)) damaged("it is not a SPIR-V module");
+    if (read<uint32_t>(bytes, 0) != magic) damaged("it is SPIR-V with its bytes swapped, which no driver here loads");
     for (size_t offset = 20; offset < bytes.size(); offset += instructions_.back().bytes.size()) {
       const size_t words = read<uint16_t>(bytes, offset + 2);
       if (words == 0) damaged("it is damaged: an instruction has no length");
@@ -92,6 +94,22 @@ public:
       damaged("it is truncated: a function is missing or has no end");
     const auto version = read<uint32_t>(bytes, 4);
     facts_.target = concat("spirv", version >> 16 & 0xFF, ".", version >> 8 & 0xFF);
+  }
+
+  // How it is called is not Berth's concern here, so any stage, bindings and number of entry points will do.
+  ImageFacts read_whole() {
+    std::vector<uint32_t> functions;
+    for (const Instruction &i : instructions_) {
+      if (i.op() != op_entry_point) continue;
+      if (functions.empty()) facts_.first_entry = i.text(3);
+      functions.push_back(i[2]);
+    }
+    if (functions.size() != 1) return std::move(facts_);
+    for (const Instruction &i : instructions_) {
+      if (i.op() != op_variable) read_group(i, functions[0]);
+      else if (i[3] == workgroup) read_variable(i);
+    }
+    return std::move(facts_);
   }
 
   ImageFacts read_entry(std::string_view entry) {
@@ -208,6 +226,19 @@ private:
 
 } // namespace
 
-ImageFacts read_spirv(Bytes bytes, std::string_view entry) { return Module(bytes).read_entry(entry); }
+bool is_spirv(Bytes bytes) {
+  return bytes.size() >= 4 && contains(std::array{magic, __builtin_bswap32(magic)}, read<uint32_t>(bytes, 0));
+}
+
+ImageFacts read_spirv(Bytes bytes, Entry entry) {
+  return entry ? Module(bytes).read_entry(*entry) : Module(bytes).read_whole();
+}
+
+bool is_described_spirv_feature(std::string_view feature) {
+  // Berth enables neither of these, so no description has them, though many devices do.
+  if (feature == "VulkanMemoryModel" || feature == "PhysicalStorageBufferAddresses") return false;
+  return feature == "LocalSizeId" ||
+         std::ranges::any_of(capabilities, [&](const auto &known) { return known.second == feature; });
+}
 
 } // namespace berth

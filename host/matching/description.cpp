@@ -32,6 +32,10 @@ berth_device_kind kind_named(std::string_view name) {
   return 0;
 }
 
+std::string spell_device(std::string_view id, const Description &device) {
+  return id == device.target || device.target.empty() ? std::string(id) : concat(id, " (", device.target, ")");
+}
+
 bool same_hardware(const Description &a, const Description &b) {
   // The UUID comes first: the slices of a partitioned GPU share a PCI address.
   if (a.uuid && b.uuid) return a.uuid == b.uuid;

@@ -24,6 +24,9 @@ const char *kind_name(berth_device_kind kind);
 // 0 if no kind has that name.
 berth_device_kind kind_named(std::string_view name);
 
+// "cuda:0 (sm_90)"
+std::string spell_device(std::string_view id, const Description &device);
+
 inline bool is_gpu(berth_device_kind kind) { return kind == BERTH_DISCRETE_GPU || kind == BERTH_INTEGRATED_GPU; }
 
 // Whether the two are one piece of hardware, seen through two APIs or two drivers.

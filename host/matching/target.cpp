@@ -23,9 +23,9 @@ std::optional<CudaTarget> cuda_target(std::string_view text) {
   return CudaTarget{renamed / 10, renamed % 10, suffix};
 }
 
-bool cuda_fits(bool is_ptx, const CudaTarget &image, const CudaTarget &device) {
+bool cuda_fits(bool is_portable, const CudaTarget &image, const CudaTarget &device) {
   if (image.suffix == 'a') return image.number() == device.number();
-  if (is_ptx && image.suffix != 'f') return image.number() <= device.number();
+  if (is_portable && image.suffix != 'f') return image.number() <= device.number();
   return image.major == device.major && image.minor <= device.minor;
 }
 
@@ -37,15 +37,13 @@ std::optional<int64_t> level(std::string_view format, std::string_view target) {
   return std::nullopt;
 }
 
-bool is_cuda(std::string_view format) { return format == "cubin" || format == "ptx"; }
-
 } // namespace
 
 bool target_fits(std::string_view format, std::string_view image, std::string_view device) {
   if (image.empty() || image == device) return true;
   if (is_cuda(format)) {
     const auto built = cuda_target(image), present = cuda_target(device);
-    return built && present && cuda_fits(format == "ptx", *built, *present);
+    return built && present && cuda_fits(format != "cubin", *built, *present);
   }
   const auto needed = level(format, image), offered = level(format, device);
   return needed && offered && *needed <= *offered;

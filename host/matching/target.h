@@ -7,6 +7,8 @@
 
 namespace berth {
 
+inline bool is_cuda(std::string_view format) { return format == "cubin" || format == "ptx" || format == "lto-ir"; }
+
 // An image without a target fits any device. In a format that is not known here, the two must be equal.
 bool target_fits(std::string_view format, std::string_view image, std::string_view device);
 

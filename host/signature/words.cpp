@@ -1,18 +1,28 @@
 #include "signature/words.h"
 
+#include <array>
+
 namespace berth {
 namespace {
 
-bool in_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$' || c == '.';
+// Tables, since PTX can run to hundreds of megabytes.
+constexpr std::array<bool, 256> set_of(std::string_view members) {
+  std::array<bool, 256> set{};
+  for (const char c : members) set[static_cast<uint8_t>(c)] = true;
+  return set;
 }
+constexpr auto name_characters = set_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$.");
+constexpr auto spaces = set_of(" \t\r\n\f\v");
+
+constexpr auto in_name = [](char c) { return name_characters[static_cast<uint8_t>(c)]; };
+constexpr auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
 
 size_t word_length(std::string_view text) {
   if (text.empty()) return 0;
   if (in_name(text[0])) return static_cast<size_t>(std::ranges::find_if_not(text, in_name) - text.begin());
   if (text[0] == '"') {
     size_t end = 1;
-    while (end < text.size() && text[end] != '"' && text[end] != '\n') end += text[end] == '\\' ? 2 : 1;
+    while (end < text.size() && text[end] != '"' && !ends_line(text[end])) end += text[end] == '\\' ? 2 : 1;
     return std::min(end + 1, text.size());
   }
   return text.size() > 1 && text[1] == '=' && contains(std::string_view("<>=!"), text[0]) ? 2 : 1;
@@ -39,17 +49,17 @@ void Words::skip_space() {
   new_line_ = false;
   while (!rest_.empty()) {
     size_t length = 1;
-    if (rest_.starts_with("//")) {
-      length = rest_.find('\n');
+    if (spaces[static_cast<uint8_t>(rest_[0])]) {
+      new_line_ = new_line_ || ends_line(rest_[0]);
+    } else if (rest_.starts_with("//")) {
+      length = static_cast<size_t>(std::ranges::find_if(rest_, ends_line) - rest_.begin());
     } else if (rest_.starts_with("/*")) {
       const size_t end = rest_.find("*/", 2);
       ended_in_comment_ = end == std::string_view::npos;
       length = ended_in_comment_ ? end : end + 2;
-    } else if (rest_.starts_with("\\\n") || rest_.starts_with("\\\r\n")) {
-      length = rest_.find('\n') + 1;
-    } else if (rest_[0] == '\n') {
-      new_line_ = true;
-    } else if (!contains(std::string_view(" \t\r\f\v"), rest_[0])) {
+    } else if (rest_[0] == '\\' && rest_.size() > 1 && ends_line(rest_[1])) {
+      length = rest_.starts_with("\\\r\n") ? 3 : 2;
+    } else {
       return;
     }
     rest_.remove_prefix(std::min(length, rest_.size()));

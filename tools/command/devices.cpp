@@ -1,21 +1,14 @@
 // berth devices: the plugins, the devices, and why any plugin has none.
 #include "command.h"
 #include "table.h"
+#include "words.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include <iterator>
-#include <sstream>
-
 namespace berth::command {
 namespace {
-
-std::vector<std::string> words_of(const char *text) {
-  std::istringstream words(text);
-  return {std::istream_iterator<std::string>(words), {}};
-}
 
 Json describe(const berth_device &device) {
   const berth_device_info &info = *device.info;

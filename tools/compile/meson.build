@@ -10,18 +10,27 @@ run_command(
   check: true,
 )
 
+language = declare_dependency(
+  link_with: static_library(
+    'language',
+    'language/builder.cpp',
+    'language/builtin.cpp',
+    'language/constant.cpp',
+    'language/expression.cpp',
+    'language/kernel.cpp',
+    'language/lexer.cpp',
+    'language/parser.cpp',
+    'language/program.cpp',
+    'language/slicing.cpp',
+    'language/statement.cpp',
+    dependencies: [core, kernel_headers],
+  ),
+  include_directories: '.',
+  dependencies: [core, kernel_headers],
+)
+
 berth_compile = executable(
   'berth-compile',
-  'language/builder.cpp',
-  'language/builtin.cpp',
-  'language/constant.cpp',
-  'language/expression.cpp',
-  'language/kernel.cpp',
-  'language/lexer.cpp',
-  'language/parser.cpp',
-  'language/program.cpp',
-  'language/slicing.cpp',
-  'language/statement.cpp',
   'main.cpp',
   'output/cpu.cpp',
   'output/cuda.cpp',
@@ -39,7 +48,7 @@ berth_compile = executable(
   'print/reference.cpp',
   'print/stream.cpp',
   'print/tile.cpp',
-  dependencies: [cli11, core, kernel_headers],
+  dependencies: [cli11, language],
   install: true,
 )
 

@@ -1,4 +1,5 @@
 // The top level of a source file: includes, constants, helper functions, kernels and native images.
+#include "formats/text.h"
 #include "language/parser.h"
 #include "os/file.h"
 #include "signature/words.h"
@@ -130,9 +131,9 @@ void Program::read(const fs::path &path) {
   about(path.string() + ": error", [&] {
     const os::MappedFile mapped(path);
     if (mapped.bytes().size() > max_source_bytes) throw Error(BERTH_ERROR_ARGUMENT, "a source may be at most 1 MiB");
-    text = mapped.bytes();
+    text = decode_text(mapped.bytes());
     if (contains(text, '\0'))
-      throw Error(BERTH_ERROR_ARGUMENT, "it is not UTF-8 text", "if it is UTF-16, save it as UTF-8");
+      throw Error(BERTH_ERROR_ARGUMENT, "it is not text, or it is UTF-16 without a byte-order mark", "save it as UTF-8");
   });
   // A file is read once, however often it is included.
   if (std::ranges::any_of(files, [&](const SourceFile &file) { return fs::equivalent(file.path, path); })) return;

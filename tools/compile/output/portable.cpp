@@ -1,5 +1,6 @@
 // OpenCL C and SPIR-V. Their devices vary, so a kernel gets a ladder of images: each rung asks less of the device,
 // and the host takes the highest that fits.
+#include "formats/text.h"
 #include "language/builder.h"
 #include "output/pack.h"
 #include "print/print.h"
@@ -113,7 +114,7 @@ void add_spirv(Pack &pack, const Kernel &kernel, Product &product) try {
 void add_opencl_jobs(Pack &pack) {
   if (!pack.wants("opencl-c")) return;
   for (const Unit &unit : pack.units) {
-    add_natives(pack, unit, ".cl", "opencl-c", [](const Native &native) { return read_file(native.source.path); });
+    add_natives(pack, unit, ".cl", "opencl-c", [](const Native &native) { return decode_text(read_file(native.source.path)); });
     if (!unit.gpu) continue;
     pack.add_job([&pack, &kernel = *unit.gpu](Product &product) {
       const auto keep = [&](Image &image, const std::string &source) {

@@ -1,0 +1,25 @@
+// The libFuzzer target of the parser that BERTH_FUZZ names. Without a name, it lists them.
+#include "parsers.h"
+
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+
+namespace {
+const test::Parser *chosen = nullptr;
+}
+
+extern "C" int LLVMFuzzerInitialize(int * /*argc*/, char *** /*argv*/) {
+  const char *const name = std::getenv("BERTH_FUZZ");
+  for (const test::Parser &parser : test::parsers()) {
+    if (name == nullptr) std::cout << parser.name << "\n";
+    else if (parser.name == name) chosen = &parser;
+  }
+  if (chosen == nullptr) std::exit(name == nullptr ? 0 : 2);
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  chosen->accepts({reinterpret_cast<const char *>(data), size});
+  return 0;
+}
