@@ -48,9 +48,13 @@ bool is_allowed(const NamedDevice &device, const Filter &filter) {
   return filter.tier_of(device.id.substr(0, colon), index.value_or(0), device.description.info.kind).has_value();
 }
 
+// A device's name may have been saved in a legacy code page, which must not spoil the rest.
+std::string valid_utf8(const std::string &text) {
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
 Machine read_machine(std::string_view bytes, const Filter &filter) try {
   if (bytes.size() > max_report_bytes) damaged(concat("it is larger than ", max_report_bytes >> 20, " MiB"));
-  // A device's name may have been saved in a legacy code page, which must not spoil the rest.
   const std::string text = valid_utf8(decode_text(bytes));
   if (Words(text).done()) damaged("it is empty");
   if (text.starts_with("DEVICE")) damaged("it is the table, not the JSON");

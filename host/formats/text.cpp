@@ -19,8 +19,6 @@ std::string decode_text(Bytes bytes) {
   return boost::locale::conv::utf_to_utf<char>(units);
 }
 
-std::string valid_utf8(const std::string &text) { return boost::locale::conv::utf_to_utf<char>(text); }
-
 std::string_view image_text(Bytes bytes) {
   if (is_utf16(bytes)) throw Error(BERTH_ERROR_INCOMPATIBLE, "it is UTF-16, which no driver reads", "save it as UTF-8");
   return bytes.substr(0, bytes.find('\0'));

@@ -8,9 +8,6 @@ namespace berth {
 // As UTF-8 without a byte-order mark. PowerShell's `>` writes UTF-16, which is known by its mark.
 std::string decode_text(Bytes bytes);
 
-// Without the bytes that are not UTF-8.
-std::string valid_utf8(const std::string &text);
-
 // The text of an image as a driver reads it, up to its first NUL. Throws ERROR_INCOMPATIBLE if it is UTF-16.
 std::string_view image_text(Bytes bytes);
 

@@ -1,0 +1,235 @@
+// What `berth check` and its C API answer.
+#include "suites/check.h"
+
+#include <dlfcn.h>
+
+using namespace test;
+using Json = nlohmann::json;
+using Names = std::vector<std::string>;
+
+namespace {
+
+const bool no_cuda = !has_plugin("cuda"), no_vulkan = !has_plugin("vulkan");
+
+Environment with_cuda(const std::string &script) { return with_fakes({{"FAKE_CUDA", script}}); }
+
+} // namespace
+
+TEST_SUITE("check") {
+  TEST_CASE("PTX is judged by its target and by the driver, however a user spells them") {
+    const std::tuple<const char *, const char *, const char *, const char *, const char *> cases[] = {
+        {"8.0", "sm_80", "sm_120", "12.4", "all"},
+        {"8.5", "sm_80", "sm_120", "12.4", "none"},
+        {"8.5", "sm_80", "8.6", "555.42.06", "all"},
+        {"8.5", "sm_80", "86", "550.54", "none"},
+        {"9.0", "sm_80", " SM_89, compute_90a ", "13", "all"},
+        {"9.0", "sm_90", "8.9;9.0", nullptr, "some"},
+        {"8.0", "sm_90a", "sm_100", nullptr, "none"},
+        {"8.8", "sm_100f", "10.3", nullptr, "all"},
+        {"8.8", "sm_100f", "12.0", nullptr, "none"}};
+    for (const auto &[version, built_for, target, driver, answer] : cases) {
+      const Checked checked = check_bytes(ptx(version, built_for), target, driver);
+      CHECK_MESSAGE(checked.answer == answer, checked.reason);
+    }
+    for (const char *target : {"", "gfx90a", "sm_", "sm_9", "8.", "-86", "sm_86x"})
+      CHECK(check_bytes(ptx("8.0", "sm_80"), target).status == BERTH_ERROR_ARGUMENT);
+    for (const char *driver : {"12,4", "latest", "1", "300.1", "999", ".4", "12.4.1.0"})
+      CHECK(has(check_bytes(ptx("8.0", "sm_80"), "sm_80", driver).reason, "the CUDA version that nvidia-smi shows"));
+  }
+
+  TEST_CASE("each module needs an image, and the answer has the flag that adds one" * doctest::skip(no_cuda)) {
+    const std::string archive = sample_bytes("two.a");
+    CHECK(check_bytes(archive, "sm_86").answer == "all");
+    CHECK(check_bytes(archive, "sm_75").answer == "none");
+    const Checked checked = check_bytes(archive, "sm_120");
+    REQUIRE(checked.answer == "some");
+    CHECK(checked.reason == "1 of its 2 modules cannot run; in module 2 (a-member-with-a-long-name.o), the sm_80 cubin "
+                            "cannot run on sm_120");
+    const berth_device_answer &device = *checked.result->devices[0];
+    CHECK(device.remedy == std::string("build with -gencode arch=compute_120,code=sm_120"));
+    CHECK((device.compiled_count == 1 && device.modules[0]->image->format == std::string("ptx")));
+    CHECK(device.modules[1]->image == nullptr);
+    CHECK(check_bytes(archive, "sm_86").result->devices[0]->compiled_count == 0);
+  }
+
+  TEST_CASE("the empty module that nvcc links into a program needs no image" * doctest::skip(no_cuda)) {
+    const Checked checked = check_bytes(sample_bytes("loads/portable.so"), "sm_90");
+    REQUIRE(checked.answer == "all");
+    CHECK(checked.result->devices[0]->modules[0]->code == std::string("empty"));
+    CHECK(check_bytes(sample_bytes("loads/fixed.so"), "sm_90").answer == "none");
+  }
+
+  TEST_CASE("separately compiled code reaches a newer device through its relocatable PTX" * doctest::skip(no_cuda)) {
+    const Checked checked = check_bytes(sample_bytes("relinked.so"), "sm_90");
+    CHECK(checked.images == Names{"sm_80.cubin"});
+    REQUIRE(checked.answer == "all");
+    CHECK(checked.result->devices[0]->compiled_count == 1);
+    CHECK(check_bytes(sample_bytes("relinked.so"), "sm_75").answer == "none");
+    CHECK(check_bytes(sample_bytes("relinked.so"), "sm_90", "11.4").answer == "none");
+  }
+
+  TEST_CASE("a cubin needs a driver of its toolkit's major version, also in a large library" * doctest::skip(no_cuda)) {
+    const std::string fatbin = sample_bytes("sm_90-packed.fatbin");
+    const std::string oldest = check_bytes(fatbin, "sm_90").result->devices[0]->oldest_driver;
+    const std::string older = std::to_string(std::stoi(oldest) - 1) + ".8";
+    std::string large;
+    for (int i = 0; i < 4000; ++i) large += fatbin;
+    for (const std::string &bytes : {fatbin, large}) {
+      CHECK(check_bytes(bytes, "sm_90", oldest.c_str()).answer == "all");
+      CHECK(has(check_bytes(bytes, "sm_90", older.c_str()).reason, "needs a driver for " + oldest));
+    }
+  }
+
+  TEST_CASE("an unknown layout is unknown, and no rejection" * doctest::skip(no_cuda)) {
+    const std::string fatbin = sample_bytes("sm_90-packed.fatbin");
+    for (const std::string &bytes : {patched<uint8_t>(sample_bytes("sm_90.cubin"), 8, 9), // The ELF layout.
+                                     patched<uint16_t>(fatbin, 4, 2),                     // The fatbin's version.
+                                     patched<uint16_t>(fatbin, 16, 64),                   // The entry's kind.
+                                     patched<uint16_t>(fatbin, 18, 0x201),                // The entry's version.
+                                     patched<uint64_t>(fatbin, 56, 0x40011),              // Its compression.
+                                     sample_bytes("sm_80.lto")})
+      CHECK(check_bytes(bytes, "sm_90").answer == "unknown");
+    const Scratch folder;
+    CHECK(berth({"check", folder.write("later", patched<uint16_t>(fatbin, 4, 2)), "--target", "sm_75"}).status == 0);
+  }
+
+  TEST_CASE("images are found in a program's plain data, and those of one kernel are one module" *
+            doctest::skip(no_cuda)) {
+    const Scratch folder;
+    const std::string data = std::string(300000, 'x') + sample_bytes("sm_90.cubin") + sample_bytes("sm_80.ptx") +
+                             "\x7F" "ELF\2\1\1 .version 8.0 .target }" + sample_bytes("sm_90-packed.fatbin");
+    REQUIRE(run({"ld", "-r", "-b", "binary", folder.write("data", data), "-o", folder / "data.o"}).status == 0);
+    const Checked checked = check_bytes(read_file(folder / "data.o"), "sm_86");
+    CHECK(checked.images == Names{"sm_90.cubin", "sm_80.ptx", "sm_90.cubin"});
+    CHECK(has(checked.reason, "1 of its 2 modules cannot run"));
+
+    // Without its section headers, as sstrip leaves a library.
+    const std::string library = sample_bytes("loads/portable.so");
+    CHECK(check_bytes(patched<uint64_t>(library, 40, 0)).images == check_bytes(library).images);
+    // With the least of a Windows header, whose one section is the data.
+    std::string windows = patched<uint32_t>("MZ" + std::string(254, '\0'), 0x3C, 64);
+    windows = patched(patched<uint16_t>(windows, 70, 1), 104, std::array{uint32_t(data.size()), 256U}) + data;
+    CHECK(check_bytes(windows).images == checked.images);
+    CHECK(has(check_bytes(windows.substr(0, windows.size() - 1)).reason, "truncated"));
+  }
+
+  TEST_CASE("a thin archive's members are found from its folder" * doctest::skip(no_cuda)) {
+    const Scratch folder;
+    REQUIRE(run({"ar", "rcsT", folder / "thin.a", folder.write("in/a.o", sample_bytes("portable.o"))}).status == 0);
+    CHECK(has(berth({"check", folder / "thin.a", "--target", "sm_90"}).out, "archive, 2 images in 1 module"));
+    fs::remove(folder / "in/a.o");
+    CHECK(has(berth({"check", folder / "thin.a"}).err, "a.o: it cannot be read: No such file"));
+  }
+
+  TEST_CASE("a pack's kernels are its modules" * doctest::skip(no_cuda)) {
+    const Checked checked = check_bytes(sample_bytes("pack.o"), "sm_120");
+    REQUIRE(checked.answer == "none");
+    CHECK(checked.result->module_names[0] == std::string("fill"));
+    CHECK(checked.result->devices[0]->remedy == std::string("add sm_120 to berth-compile's --cuda-targets"));
+    CHECK(check_against(sample_bytes("pack.o"), sample_bytes("report.json"), "opencl:0").answer == "all");
+    CHECK(berth({"check", built("host/api/berth/plugins/berth-cuda.so"), "--target", "sm_121"}).status == 0);
+    CHECK(berth({"check", built("host/api/berth/plugins/berth-cpu.so")}).status == 2);
+  }
+
+  TEST_CASE("a report's software device counts only if it is named, or no GPU loads the format") {
+    const std::string source = sample_bytes("doubles.cl"), report = sample_bytes("report.json");
+    CHECK(check_against(source, report).reason == "the opencl-c source needs cl_khr_fp64, which opencl:0 lacks");
+    CHECK(check_against(source, report, "opencl").answer == "some");
+    CHECK(check_against(source, report, "-opencl:0").answer == "all");
+    const Checked nowhere = check_against(source, replaced(report, "opencl-c", "other"));
+    CHECK(nowhere.answer == "none");
+    CHECK(nowhere.reason == "the report has no GPU that loads opencl-c (theirs: its driver is missing)");
+    CHECK(has(check_bytes(source, "sm_90").reason, "judge it against this machine"));
+  }
+
+  TEST_CASE("SPIR-V is judged by its version, capabilities and limits, not by its bindings" *
+            doctest::skip(no_vulkan)) {
+    const std::string module = sample_bytes("doubles.spv"), report = sample_bytes("report.json");
+    CHECK(check_against(module, report).answer == "all");
+    for (const auto &[old, with, reason] : {std::tuple("spirv1.5", "spirv1.3", "cannot run on vulkan:0 (spirv1.3)"),
+                                            {"Float64", "Int64", "needs Float64, which vulkan:0 lacks"},
+                                            {"1024", "256", "512 threads in a group"},
+                                            {"32768", "4095", "4096 bytes of shared memory"}}) {
+      const Checked checked = check_against(module, replaced(report, old, with));
+      CHECK_MESSAGE((checked.answer == "none" && has(checked.reason, reason)), checked.reason);
+    }
+    CHECK(check_against(sample_bytes("picture.spv"), report).answer == "unknown");
+  }
+
+  TEST_CASE("this machine and its saved report give the same answer, and no image reaches the driver" *
+            doctest::skip(!has_all_fakes())) {
+    const Scratch folder;
+    Environment machine = with_cuda("gpus=90,75");
+    const std::string file = sample_path("portable.o"),
+                      report = folder.write("report.json", berth({"devices", "--json"}, machine).out);
+    machine["FAKE_TRACE"] = folder / "trace";
+    const Result here = berth({"check", file, "--json"}, machine);
+    const Json json = Json::parse(here.out);
+    CHECK((here.status == 1 && json["answer"] == "some"));
+    CHECK((json["devices"][0]["compiles_ptx"] == true && json["devices"][1]["answer"] == "none"));
+    CHECK(berth({"check", file, "--json", "--report", report}).out == here.out);
+    const std::string trace = read_file(folder / "trace");
+    CHECK((has(trace, "cuInit") && !has(trace, "cuModule") && !has(trace, "clGetPlatformIDs")));
+
+    CHECK(has(berth({"check", file, "--devices", "cuda:0"}, machine).out, "only by compiling PTX at start-up"));
+    machine["CUDA_DISABLE_PTX_JIT"] = "1";
+    CHECK(has(berth({"check", file}, machine).out, "set not to compile PTX"));
+  }
+
+  TEST_CASE("without a target or a GPU the images are listed, with the fixed keys") {
+    const Scratch folder;
+    const std::string file = folder.write("k \xFF.ptx", ptx("8.0", "sm_90a"));
+    const Result result = berth({"check", file, sample_path("doubles.cl"), "--json"}, with_cuda("cuInit=100"));
+    const Json json = Json::parse(result.out);
+    CHECK((result.status == 0 && result.err.empty() && json["answer"] == "unjudged" && json["devices"].empty()));
+    CHECK((json["images"][0]["format"] == "ptx" && json["images"][0]["target"] == "sm_90a"));
+    CHECK((json["images"][1]["format"] == "opencl-c" && json["images"][1]["file"] == sample_path("doubles.cl")));
+  }
+
+  TEST_CASE("check exits with the worst of its files") {
+    const Scratch folder;
+    const std::string old = folder.write("old", ptx("7.0", "sm_80")), recent = folder.write("new", ptx("9.0", "sm_90"));
+    const std::pair<Names, int> cases[] = {{{old, recent, "--target", "sm_90", "--target", "sm_120"}, 0},
+                                           {{"--target", "sm_90", "--driver", "12.4", recent, old}, 1},
+                                           {{old, "--devices", "cuda:9"}, 1},
+                                           {{old, folder / "absent", recent, "--target", "sm_86"}, 2},
+                                           {{folder.path}, 2},
+                                           {{built("tools/command/berth")}, 2},
+                                           {{old, "--driver", "12.4"}, 2},
+                                           {{old, "--target", "gfx90a"}, 2},
+                                           {{old, "--report", old}, 2},
+                                           {{old, "--report", "/dev/zero"}, 2},
+                                           {{}, 2}};
+    for (auto [arguments, status] : cases) {
+      arguments.insert(arguments.begin(), "check");
+      const Result result = berth(arguments);
+      CHECK_MESSAGE((result.status == status && result.err.empty() == (status != 2)), result.out, result.err);
+    }
+  }
+
+  TEST_CASE("a program can ask about its own GPU code" * doctest::skip(!has_all_fakes())) {
+    if (relaunched(with_cuda("gpus=86,90"))) return;
+    const Runtime runtime("");
+    void *const library = dlopen(sample_path("loads/fixed.so").c_str(), RTLD_NOW);
+    REQUIRE(library != nullptr);
+    const void *const kernel = dlsym(library, "load_scale");
+    CHECK(berth_can_run_own_code(runtime.handle, kernel, "cuda:0") == BERTH_OK);
+    CHECK(berth_can_run_own_code(runtime.handle, kernel, "cuda:1") == BERTH_ERROR_INCOMPATIBLE);
+    CHECK(has(berth_last_error(), "fixed.so: the sm_80 cubin cannot run on cuda:1 (sm_90); build with -gencode"));
+    CHECK(berth_can_run_own_code(runtime.handle, kernel, "cuda:2") == BERTH_ERROR_NO_DEVICE);
+    CHECK(berth_can_run_own_code(runtime.handle, &runtime, "cuda:0") == BERTH_ERROR_ARGUMENT);
+    CHECK(berth_can_run_own_code(nullptr, kernel, "cuda:0") == BERTH_ERROR_ARGUMENT);
+  }
+
+  TEST_CASE("a request that contradicts itself is refused") {
+    berth_check_request request = BERTH_CHECK_REQUEST_INIT;
+    CHECK(has(Checked(request).reason, "one of path, address and bytes"));
+    request.path = "/no/such/file";
+    CHECK(Checked(request).status == BERTH_ERROR_NOT_FOUND);
+    request.driver = "12.4";
+    CHECK(has(Checked(request).reason, "driver is set without targets"));
+    request.report = request.targets = "sm_90";
+    CHECK(has(Checked(request).reason, "only one of runtime, targets and report"));
+    CHECK(berth_check(&request, nullptr) == BERTH_ERROR_ARGUMENT);
+  }
+}
