@@ -38,7 +38,7 @@ void Collector::count_images(size_t more) {
 size_t Collector::add_fatbin(Bytes bytes, std::vector<Module> &modules) {
   Fatbin fatbin = read_fatbin(bytes);
   count_images(std::max<size_t>(fatbin.entries.size(), 1));
-  Module &module = modules.emplace_back(Module{member});
+  Module &module = modules.emplace_back(Module{.name = member, .is_fatbin = true});
   module.images.reserve(fatbin.entries.size());
   bool may_be_empty = true;
   for (FatbinEntry &entry : fatbin.entries) {

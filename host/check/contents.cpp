@@ -66,6 +66,9 @@ const char *add_text(Collector &collector, Bytes bytes, const std::filesystem::p
   if (is_ptx(start)) {
     limit(max_ptx_bytes, "PTX");
     add_single(collector, "ptx", decode_text(bytes));
+    if (bytes[0] != start[0])
+      collector.contents.warning = "it starts with a byte-order mark, which the driver refuses; a program that loads it "
+                                   "without Berth needs it saved as plain ASCII";
     return "PTX file";
   }
   // Macros can hide every kernel of a source, and then only its name tells.

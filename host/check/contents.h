@@ -35,6 +35,7 @@ struct Module {
   std::string name;
   std::vector<FoundImage> images = {};
   std::optional<Signature> signature = {}; // Of a plugin's kernel.
+  bool is_fatbin = false;                  // The driver chooses among its images, and not the program.
   // It was linked from the file's link_inputs, and the driver links them afresh if none of its own images fits.
   bool is_relinkable = false;
 };
@@ -49,6 +50,7 @@ struct Contents {
   std::vector<std::string> formats() const;
 
   std::string kind; // "shared library"
+  std::string warning;
   std::vector<Module> modules;
   std::vector<Module> link_inputs;
   Files members; // Of a thin archive.

@@ -56,7 +56,8 @@ private:
     for (FoundImage *found : candidates) {
       ModuleVerdict next = verdict_on(module, *found);
       if (!best || next.verdict.kind < best->verdict.kind) best = std::move(next);
-      if (best->verdict.kind == Verdict::fits) break;
+      // Driver 580 compiles a fatbin's PTX for the latest target that fits, and tries no other if that is too new.
+      if (best->verdict.kind == Verdict::fits || (module.is_fatbin && found->image.format == "ptx")) break;
     }
     return best ? std::move(*best) : without_candidate(module);
   }
@@ -68,9 +69,12 @@ private:
 
   ModuleVerdict verdict_on(const Module &module, FoundImage &found) {
     const uint32_t driver = device_.info.api_version;
-    if (found.unopened && found.facts.api_version <= driver && driver < found.unopened->certain_from)
-      found.open(contents_.budget);
-    const ImageFacts facts = module.signature ? found.facts : knowable_facts(found);
+    const auto is_uncertain = [&] {
+      return found.unopened && found.facts.api_version <= driver && driver < found.unopened->certain_from;
+    };
+    if (is_uncertain() && found.size <= contents_.budget) found.open(contents_.budget);
+    ImageFacts facts = module.signature ? found.facts : knowable_facts(found);
+    if (is_uncertain()) facts.unknown = "its toolkit is not known, as the limit on decompression has been reached";
     const Signature *const signature = module.signature ? &*module.signature : nullptr;
     if (const auto shortfall = find_shortfall(signature, found.image, facts, id_, device_))
       return {reject(shortfall->code, shortfall->cause), remedy_for(*shortfall, module, found)};

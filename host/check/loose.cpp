@@ -22,7 +22,6 @@ public:
   explicit Search(Collector &collector) : collector_(collector) {}
 
   void run(Bytes bytes) {
-    // The longer a start is, the faster memmem skips. A cubin's is that of a 64-bit little-endian ELF file.
     struct Kind {
       Bytes start;
       size_t (Search::*take)(Bytes);
@@ -56,7 +55,8 @@ private:
       return std::max<size_t>((this->*reader)(rest), 1);
     } catch (const Error &) {
       modules().resize(before);
-      if (++false_starts_ > max_false_starts || collector_.is_full()) throw;
+      if (collector_.is_full()) throw;
+      if (++false_starts_ > max_false_starts) damaged(concat("it has more than ", max_false_starts, " damaged images"));
       return 1;
     }
   }

@@ -18,9 +18,16 @@ Result::Result(const Contents &contents, const std::vector<DeviceAnswer> &answer
     names_.push_back(keep(module.name));
   }
   for (const DeviceAnswer &device : answers) add_device(contents, device);
-  static_cast<berth_check_result &>(*this) = {keep(contents.kind), answer_name(overall), keep(why),
-                                              image_list_.size(),  image_list_.data(),   names_.size(),
-                                              names_.data(),       device_list_.size(),  device_list_.data()};
+  kind = keep(contents.kind);
+  answer = answer_name(overall);
+  reason = keep(why);
+  warning = keep(contents.warning);
+  image_count = image_list_.size();
+  images = image_list_.data();
+  module_count = names_.size();
+  module_names = names_.data();
+  device_count = device_list_.size();
+  devices = device_list_.data();
 }
 
 void Result::add_device(const Contents &contents, const DeviceAnswer &device) {

@@ -78,11 +78,10 @@ bool is_cubin(Bytes bytes) {
 ImageFacts read_cubin(Bytes bytes, Entry entry) {
   const Elf elf(bytes);
   if (!is_cubin(bytes)) damaged("it is an ELF file, but not CUDA code");
-  ImageFacts facts;
-  facts.is_relocatable = elf.header.e_type == ET_REL;
-  if (entry && facts.is_relocatable)
+  if (entry && elf.header.e_type == ET_REL)
     throw Error(BERTH_ERROR_INCOMPATIBLE, "it is relocatable device code that has not been linked",
                 "build it without -rdc");
+  ImageFacts facts;
   read_target(elf, facts);
   if (!facts.unknown.empty()) return facts;
   const std::vector<std::string_view> kernels = elf.functions(kernel_symbol);

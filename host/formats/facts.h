@@ -36,7 +36,6 @@ struct ImageFacts {
   std::vector<uint32_t> bindings;         // The storage buffers of SPIR-V.
   std::string first_entry;
   bool is_empty = false;       // It has no code and no variable.
-  bool is_relocatable = false; // It is the input of a linker.
 };
 
 // The entry point to read, or none for what the image as a whole needs.

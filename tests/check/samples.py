@@ -76,6 +76,7 @@ class Toolkit:
         self.fatbin("all-but-sm_90", [path for target, path in cubin.items() if not target.startswith("sm_90")])
         self.fatbin("cubin-and-newer-ptx", [cubin["sm_90"], too_new])
         self.fatbin("old-and-newer-ptx", [by_version["7.0"], too_new])
+        self.fatbin("newer-before-old-ptx", [too_new, by_version["7.0"]])
         self.fatbin("newer-and-old-ptx", [by_version["9.4"], self.write_ptx("sm_90", "7.8")])
 
 
@@ -97,7 +98,7 @@ def build_programs(toolkit: Toolkit, folder: Path) -> None:
     link("relinked.so", relocatable, "-cudart=shared", "-cudadevrt=none")
     toolkit.nvcc("-fatbin", "-dc", *gencode("lto_80"), SOURCE, "-o", folder / "sm_80.lto")
     run("ar", "rcs", folder / "two.a", portable, fixed)
-    for kind in ["sm_90.cubin", "sm_80.ptx", "sm_90-packed.fatbin", "sm_90-plain.fatbin"]:
+    for kind in ["sm_90.cubin", "sm_80.ptx", "sm_90-packed.fatbin", "sm_90-plain.fatbin", "old-and-newer-ptx.fatbin"]:
         shutil.copy(f"{toolkit.stem}-{kind}", folder / kind)
     if "--compress-mode" in toolkit.help:
         shutil.copy(f"{toolkit.stem}-sm_90-speed.fatbin", folder / "sm_90-lz4.fatbin")

@@ -80,6 +80,12 @@ TEST_SUITE("check") {
     }
   }
 
+  TEST_CASE("of a fatbin's PTX, only that for the latest target counts" * doctest::skip(no_cuda)) {
+    const std::string fatbin = sample_bytes("old-and-newer-ptx.fatbin");
+    CHECK(check_bytes(fatbin, "sm_86", "13.0").answer == "all");
+    CHECK(has(check_bytes(fatbin, "sm_90", "13.0").reason, "the sm_90 ptx is PTX 9.4, which needs a driver for 13.4"));
+  }
+
   TEST_CASE("an unknown layout is unknown, and no rejection" * doctest::skip(no_cuda)) {
     const std::string fatbin = sample_bytes("sm_90-packed.fatbin");
     for (const std::string &bytes : {patched<uint8_t>(sample_bytes("sm_90.cubin"), 8, 9), // The ELF layout.

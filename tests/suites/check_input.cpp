@@ -39,6 +39,11 @@ TEST_SUITE("check") {
     }
   }
 
+  TEST_CASE("PTX with a byte-order mark gets a warning, as the driver would refuse it") {
+    CHECK(check_bytes(ptx("8.0", "sm_80")).result->warning == std::string());
+    CHECK(has(check_bytes("\xEF\xBB\xBF" + ptx("8.0", "sm_80")).result->warning, "byte-order mark"));
+  }
+
   TEST_CASE("a kernel source gives the same pack however it was saved") {
     const Scratch folder;
     const auto compiled = [&](const std::string &text) {

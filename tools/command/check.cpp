@@ -57,6 +57,7 @@ Exit check_files(berth_check_request request, const CheckOptions &given, bool as
     const std::unique_ptr<const berth_check_result, decltype(&berth_free_check_result)> result(found,
                                                                                                berth_free_check_result);
     answer = std::string(combine(answer, result != nullptr ? result->answer : "unreadable"));
+    if (result != nullptr && *result->warning != '\0') fmt::print(stderr, "berth: {}: {}\n", file, result->warning);
     if (result == nullptr) {
       std::fflush(stdout);
       fmt::print(stderr, "berth: {}\n", berth_last_error());

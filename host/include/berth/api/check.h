@@ -65,6 +65,7 @@ typedef struct berth_check_result {
   const char *kind;   /* "shared library" */
   const char *answer; /* For all the devices together; or "unjudged", if there are none. */
   const char *reason;
+  const char *warning; /* About how the file was saved, or "". */
   size_t image_count;
   const berth_found_image *const *images;
   size_t module_count;
