@@ -67,8 +67,9 @@ const char *add_text(Collector &collector, Bytes bytes, const std::filesystem::p
     limit(max_ptx_bytes, "PTX");
     add_single(collector, "ptx", decode_text(bytes));
     if (bytes[0] != start[0])
-      collector.contents.warning = "it starts with a byte-order mark, which the driver refuses; a program that loads it "
-                                   "without Berth needs it saved as plain ASCII";
+      collector.contents.warning =
+          "it starts with a byte-order mark, which the driver refuses; a program that loads it "
+          "without Berth needs it saved as plain ASCII";
     return "PTX file";
   }
   // Macros can hide every kernel of a source, and then only its name tells.
@@ -80,8 +81,12 @@ const char *add_text(Collector &collector, Bytes bytes, const std::filesystem::p
 }
 
 [[noreturn]] void refuse_unknown(Bytes bytes, const std::filesystem::path &path) {
-  for (const Bytes start : {"PK\3\4", "\x1F\x8B", "\xFD" "7zXZ", "\x28\xB5\x2F\xFD", "BZh"})
-    if (bytes.starts_with(start)) no_gpu_code("it is a compressed file or a package", "unpack it, and check what it holds");
+  for (const Bytes start : {"PK\3\4", "\x1F\x8B",
+                            "\xFD"
+                            "7zXZ",
+                            "\x28\xB5\x2F\xFD", "BZh"})
+    if (bytes.starts_with(start))
+      no_gpu_code("it is a compressed file or a package", "unpack it, and check what it holds");
   if (bytes.starts_with("version https://git-lfs")) no_gpu_code("it is a Git LFS pointer", "run `git lfs pull`");
   if (contains(std::array{".cu", ".comp", ".berth"}, path.extension()))
     no_gpu_code("it is source that no driver loads", "compile it, and check the result");

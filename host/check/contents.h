@@ -53,7 +53,7 @@ struct Contents {
   std::string warning;
   std::vector<Module> modules;
   std::vector<Module> link_inputs;
-  Files members; // Of a thin archive.
+  Files members;                      // Of a thin archive.
   uint64_t budget = max_fatbin_bytes; // What may still be decompressed.
 };
 

@@ -126,7 +126,8 @@ private:
       const std::string &format = found.image.format;
       if (format == "ptx" && contains(formats_, "cubin") && target_fits(format, found.facts.target, device_.target))
         needs_compiler = true;
-      if (names.size() < 32 && (takes(format) || (format == "ptx" && takes("cubin")))) add_once(names, found.image.name());
+      if (names.size() < 32 && (takes(format) || (format == "ptx" && takes("cubin"))))
+        add_once(names, found.image.name());
     }
     if (needs_compiler)
       return {reject("format", concat("only its PTX fits ", id_, ", whose driver is set not to compile PTX")),
@@ -170,13 +171,14 @@ void conclude(const Contents &contents, DeviceAnswer &result) {
   result.remedy = join(remedies, "; ");
   result.reason = result.modules[worst].verdict.reason;
   const std::string &name = contents.modules[worst].name;
-  const std::string modules = concat(" of its ", total, " modules", total != result.modules.size() ? " with code " : " ");
+  const std::string modules =
+      concat(" of its ", total, " modules", total != result.modules.size() ? " with code " : " ");
   if (total > 1 && result.answer == Answer::all)
     result.reason = concat("each", modules, "has an image that fits ", result.device.id);
   else if (total > 1)
-    result.reason = concat(rejected != 0 ? rejected : unknown, modules,
-                           rejected != 0 ? "cannot" : "may not", " run; in module ", worst + 1,
-                           name.empty() ? "" : concat(" (", name, ")"), ", ", result.reason);
+    result.reason =
+        concat(rejected != 0 ? rejected : unknown, modules, rejected != 0 ? "cannot" : "may not", " run; in module ",
+               worst + 1, name.empty() ? "" : concat(" (", name, ")"), ", ", result.reason);
 }
 
 } // namespace

@@ -27,9 +27,8 @@ public:
       size_t (Search::*take)(Bytes);
       size_t next = 0;
     };
-    std::array<Kind, 3> kinds{{{fatbin_start, &Search::take_fatbin},
-                               {ELFMAG "\2\1\1", &Search::take_cubin},
-                               {ptx_start, &Search::take_ptx}}};
+    std::array<Kind, 3> kinds{
+        {{fatbin_start, &Search::take_fatbin}, {ELFMAG "\2\1\1", &Search::take_cubin}, {ptx_start, &Search::take_ptx}}};
     // Block by block, so that the second and third searches find the data in the cache.
     for (size_t offset = 0; offset < bytes.size();) {
       const size_t end = offset + (256 << 10);

@@ -22,6 +22,9 @@ struct Machine {
   std::vector<std::string> absences; // "cuda: no GPU is visible", for each backend without a device.
 };
 
+// As "sm_86", however it is spelt. Throws ERROR_ARGUMENT.
+std::string read_cuda_target(std::string_view spelling);
+
 // From a list such as "sm_86,sm_120", and a driver such as "12.4", "550.54.14" or "". Throws ERROR_ARGUMENT.
 Machine machine_with_targets(std::string_view targets, std::string_view driver);
 

@@ -2,6 +2,7 @@
 // a later Berth will do.
 #include "check/machine.h"
 #include "formats/text.h"
+#include "matching/target.h"
 #include "signature/words.h"
 
 #include <nlohmann/json.hpp>
@@ -32,8 +33,12 @@ NamedDevice read_device(const Json &json) {
   NamedDevice named{json.at("id").get<std::string>(), {}};
   Description &device = named.description;
   device.name = json.value("name", "");
+  std::vector<std::string> formats = json.at("formats");
+  std::ranges::transform(formats, formats.begin(), normalise_name);
+  device.formats = join(formats, " ");
   device.target = json.at("target").get<std::string>();
-  device.formats = join(json.at("formats").get<std::vector<std::string>>(), " ");
+  // A mistyped target would otherwise reject every image.
+  if (std::ranges::any_of(formats, is_cuda)) device.target = read_cuda_target(device.target);
   device.features = join(json.at("features").get<std::vector<std::string>>(), " ");
   device.info.api_version = whole_number(json.at("api_version"), "api_version");
   device.info.kind = kind_named(json.at("kind").get<std::string>());
@@ -64,7 +69,8 @@ Machine read_machine(std::string_view bytes, const Filter &filter) try {
   if (json["devices"].size() > max_devices) damaged(concat("it has more than ", max_devices, " devices"));
   Machine machine;
   for (const Json &entry : json["devices"])
-    if (NamedDevice device = read_device(entry); is_allowed(device, filter)) machine.devices.push_back(std::move(device));
+    if (NamedDevice device = read_device(entry); is_allowed(device, filter))
+      machine.devices.push_back(std::move(device));
   if (!json.contains("plugins")) return machine;
   for (const Json &plugin : json["plugins"])
     if (!plugin.value("loaded", true))

@@ -11,10 +11,9 @@ Result::Result(const Contents &contents, const std::vector<DeviceAnswer> &answer
   for (const Module &module : contents.modules) {
     first_images_.push_back(images_.size());
     for (const FoundImage &found : module.images)
-      image_list_.push_back(&images_.emplace_back(
-          berth_found_image{keep(found.image.format), keep(found.facts.target), keep(found.facts.version),
-                            keep(join(found.facts.features, " ")), keep(std::string(found.compression)), found.size,
-                            names_.size()}));
+      image_list_.push_back(&images_.emplace_back(berth_found_image{
+          keep(found.image.format), keep(found.facts.target), keep(found.facts.version),
+          keep(join(found.facts.features, " ")), keep(std::string(found.compression)), found.size, names_.size()}));
     names_.push_back(keep(module.name));
   }
   for (const DeviceAnswer &device : answers) add_device(contents, device);

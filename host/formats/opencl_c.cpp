@@ -59,8 +59,7 @@ public:
       else if (conditional_depth_ == 0) code(word);
       else preprocessed_ = true;
     }
-    if (((depth_ != 0 || in_declaration_) && !preprocessed_) || conditional_depth_ != 0 ||
-        words_.ended_in_comment())
+    if (((depth_ != 0 || in_declaration_) && !preprocessed_) || conditional_depth_ != 0 || words_.ended_in_comment())
       damaged("it is truncated: a block or a declaration is not closed");
     const bool found = entry_ ? facts_.slots.has_value() : !entries_.empty();
     if (!found && !preprocessed_ && entry_) no_such_entry(*entry_, entries_);

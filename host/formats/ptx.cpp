@@ -15,9 +15,9 @@ uint32_t first_cuda(uint32_t major, uint32_t minor) {
 // The first PTX, as 10 * major + minor, that has the target. 0 if that is not known.
 uint32_t first_ptx(std::string_view target) {
   static constexpr std::pair<std::string_view, uint32_t> firsts[] = {
-      {"sm_70", 60},  {"sm_75", 63},  {"sm_80", 70},  {"sm_86", 71},  {"sm_87", 74},  {"sm_89", 78}, {"sm_90a", 80},
-      {"sm_90", 78},  {"sm_100f", 88}, {"sm_100", 86}, {"sm_103", 88}, {"sm_110", 90}, {"sm_120f", 88}, {"sm_120", 87},
-      {"sm_121", 88}};
+      {"sm_70", 60},  {"sm_75", 63},  {"sm_80", 70},   {"sm_86", 71},   {"sm_87", 74},
+      {"sm_89", 78},  {"sm_90a", 80}, {"sm_90", 78},   {"sm_100f", 88}, {"sm_100", 86},
+      {"sm_103", 88}, {"sm_110", 90}, {"sm_120f", 88}, {"sm_120", 87},  {"sm_121", 88}};
   for (const auto &[known, version] : firsts)
     if (target.starts_with(known)) return version;
   return 0;
@@ -40,7 +40,7 @@ void read_head(Words &words, ImageFacts &facts) {
 
 // Whether the word, which may have been cut short, begins something that only a ';' or a '}' can end.
 bool declares(std::string_view word) {
-  constexpr std::array<std::string_view, 10> words{".visible", ".weak",  ".extern", ".common", ".entry",
+  constexpr std::array<std::string_view, 10> words{".visible", ".weak",   ".extern", ".common", ".entry",
                                                    ".func",    ".global", ".const",  ".shared", ".section"};
   return std::ranges::any_of(words, [&](std::string_view whole) { return whole.starts_with(word); });
 }

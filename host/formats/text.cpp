@@ -3,11 +3,6 @@
 #include <boost/locale/encoding_utf.hpp>
 
 namespace berth {
-namespace {
-
-bool is_utf16(Bytes bytes) { return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"); }
-
-} // namespace
 
 std::string decode_text(Bytes bytes) {
   if (!is_utf16(bytes)) return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));

@@ -5,6 +5,8 @@
 
 namespace berth {
 
+inline bool is_utf16(Bytes bytes) { return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"); }
+
 // As UTF-8 without a byte-order mark. PowerShell's `>` writes UTF-16, which is known by its mark.
 std::string decode_text(Bytes bytes);
 

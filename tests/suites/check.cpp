@@ -103,7 +103,9 @@ TEST_SUITE("check") {
             doctest::skip(no_cuda)) {
     const Scratch folder;
     const std::string data = std::string(300000, 'x') + sample_bytes("sm_90.cubin") + sample_bytes("sm_80.ptx") +
-                             "\x7F" "ELF\2\1\1 .version 8.0 .target }" + sample_bytes("sm_90-packed.fatbin");
+                             "\x7F"
+                             "ELF\2\1\1 .version 8.0 .target }" +
+                             sample_bytes("sm_90-packed.fatbin");
     REQUIRE(run({"ld", "-r", "-b", "binary", folder.write("data", data), "-o", folder / "data.o"}).status == 0);
     const Checked checked = check_bytes(read_file(folder / "data.o"), "sm_86");
     CHECK(checked.images == Names{"sm_90.cubin", "sm_80.ptx", "sm_90.cubin"});

@@ -52,7 +52,8 @@ inline Checked check_against(std::string_view bytes, std::string_view report, co
 
 inline std::string replaced(std::string text, const std::string &old, const std::string &with) {
   REQUIRE(has(text, old));
-  for (size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size()) text.replace(at, old.size(), with);
+  for (size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
+    text.replace(at, old.size(), with);
   return text;
 }
 

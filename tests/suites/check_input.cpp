@@ -56,6 +56,21 @@ TEST_SUITE("check") {
     CHECK((compiled(utf16(replaced(source, "\n", "\r\n"), false)) == compiled(source)));
   }
 
+  TEST_CASE("a native source may have a byte-order mark, or is refused by that name" *
+            doctest::skip(!has_plugin("vulkan"))) {
+    const Scratch folder;
+    const auto compile = [&](const std::string &name, const std::string &text) {
+      folder.write(name, text);
+      return run({built("tools/compile/berth-compile"), "-o", folder / "k.o", "--depfile", folder / "k.d", "--formats",
+                  "spirv,opencl-c", folder.write("k.berth", "kernel k(i32 n) over (n);\nnative k \"" + name + "\";")});
+    };
+    folder.write("main.glsl", "void main() {}\n");
+    CHECK(compile("k.comp", "\xEF\xBB\xBF#version 450\r\n#include \"main.glsl\"\r\n").status == 0);
+    CHECK(has(read_file(folder / "k.d"), folder / "k.comp"));
+    CHECK(compile("k.cl", utf16("kernel void k(int n) {}", false)).status == 0);
+    CHECK(has(compile("k.cu", utf16("// Anything.", false)).err, "this file is UTF-16"));
+  }
+
   TEST_CASE("a file that is cut at any byte is refused") {
     size_t files = 0;
     for (const fs::directory_entry &file : fs::directory_iterator(sample_path(""))) {
@@ -105,6 +120,7 @@ TEST_SUITE("check") {
     for (const auto &[bytes, cause] : {std::pair<std::string, const char *>(" \n", "it is empty"),
                                        {berth({"devices", "--devices", "cpu"}).out, "it is the table"},
                                        {"$ berth devices --json\n" + report, "line 1"},
+                                       {replaced(report, "sm_86", "sm86."), "not a CUDA compute capability"},
                                        {"[]", "no list of devices"},
                                        {replaced(report, "13000", "13.0"), "api_version is not a whole number"},
                                        {replaced(report, "\"target\"", "\"aim\""), "'target' not found"}})
@@ -113,8 +129,8 @@ TEST_SUITE("check") {
 
   TEST_CASE("text past its limit is refused") {
     const Scratch folder;
-    for (const auto &[start, size, limit] : {std::tuple(ptx("8.0", "sm_80"), 256 << 20, "256 MiB"),
-                                             {sample_bytes("doubles.cl"), 16 << 20, "16 MiB"}}) {
+    for (const auto &[start, size, limit] :
+         {std::tuple(ptx("8.0", "sm_80"), 256 << 20, "256 MiB"), {sample_bytes("doubles.cl"), 16 << 20, "16 MiB"}}) {
       fs::resize_file(folder.write("large", start), size + 1);
       CHECK(has(berth({"check", folder / "large"}).err, std::string("larger than ") + limit));
     }

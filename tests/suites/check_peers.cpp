@@ -98,8 +98,8 @@ TEST_SUITE("gpu-loads" * doctest::skip(Backend::is_missing())) {
       const Checked checked = check_file(path, runtime.handle, "cuda:0");
       const int error = driver.load(path);
       ++(error == 0 ? loaded : refused);
-      const bool agrees = error == 0 ? checked.answer == "all"
-                                     : checked.answer == "none" || checked.status == BERTH_ERROR_INCOMPATIBLE;
+      const bool agrees =
+          error == 0 ? checked.answer == "all" : checked.answer == "none" || checked.status == BERTH_ERROR_INCOMPATIBLE;
       CHECK_MESSAGE(agrees, path.filename().string(), ": the driver answers ", error, ", and Berth ", checked.reason);
     }
     MESSAGE("the driver loaded ", loaded, " images and refused ", refused);

@@ -18,7 +18,8 @@ struct CheckOptions {
 
 // It may be a pipe, and may never end. The library refuses one that is longer than half of this.
 std::string read_report(const std::string &path) {
-  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rb"), std::fclose);
+  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rb"),
+                                                    std::fclose);
   std::string text(2 << 20, '\0');
   if (file != nullptr) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
   if (file == nullptr || std::ferror(file.get()) != 0)

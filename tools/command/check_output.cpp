@@ -70,8 +70,7 @@ void print_devices(const berth_check_result &result, bool every_module) {
     if (*device->oldest_driver != '\0' && device->device == std::string_view(device->target))
       add("note: ", concat("the images that fit need a driver for CUDA ", device->oldest_driver, " or later"));
     for (size_t i = 0; every_module && i < result.module_count; ++i)
-      rows.push_back({"", device->modules[i]->verdict,
-                      concat("module ", i + 1, ": ", device->modules[i]->reason)});
+      rows.push_back({"", device->modules[i]->verdict, concat("module ", i + 1, ": ", device->modules[i]->reason)});
   }
   print_table(rows);
 }
@@ -100,7 +99,8 @@ Json to_json(const berth_device_answer &device, const berth_check_result &result
 } // namespace
 
 void print_check(const std::string &file, const berth_check_result &result, bool every_image) {
-  const std::string counts = concat(counted(result.image_count, "image"), " in ", counted(result.module_count, "module"));
+  const std::string counts =
+      concat(counted(result.image_count, "image"), " in ", counted(result.module_count, "module"));
   print_table({{concat(file, ": ", result.kind, ", ", counts)}, {""}});
   every_image ? print_each_image(result) : print_kinds_of_image(result);
   fmt::print("\n");

@@ -133,7 +133,8 @@ void Program::read(const fs::path &path) {
     if (mapped.bytes().size() > max_source_bytes) throw Error(BERTH_ERROR_ARGUMENT, "a source may be at most 1 MiB");
     text = decode_text(mapped.bytes());
     if (contains(text, '\0'))
-      throw Error(BERTH_ERROR_ARGUMENT, "it is not text, or it is UTF-16 without a byte-order mark", "save it as UTF-8");
+      throw Error(BERTH_ERROR_ARGUMENT, "it is not text, or it is UTF-16 without a byte-order mark",
+                  "save it as UTF-8");
   });
   // A file is read once, however often it is included.
   if (std::ranges::any_of(files, [&](const SourceFile &file) { return fs::equivalent(file.path, path); })) return;

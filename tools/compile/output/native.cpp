@@ -1,4 +1,5 @@
 // The options of a `native` or `reference` statement.
+#include "formats/text.h"
 #include "output/pack.h"
 #include "signature/words.h"
 
@@ -33,6 +34,8 @@ Native read_native(const Program &program, const NativeSource &source, const Uni
   if (!is_cpp && (source.is_reference || !contains(std::array{".cu", ".cl", ".comp"}, extension)))
     source.file.fail(source.is_reference ? "a reference is a .cpp file"
                                          : "a native source is a .cu, .cl, .comp or .cpp file");
+  if ((is_cpp || extension == ".cu") && is_utf16(read_file(source.path)))
+    source.file.fail("this file is UTF-16, which its compiler does not read; save it as UTF-8");
   Native native{source, {}};
   Image &image = native.image;
   image.kernel = unit.signature().name;

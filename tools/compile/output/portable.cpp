@@ -56,8 +56,19 @@ void add_natives(Pack &pack, const Unit &unit, const char *extension, const char
   }
 }
 
-std::string glslc(Pack &pack, const std::string &source, const std::string &stem, const std::string &environment) {
-  return pack.tools.compile({pack.request.glslc, "--target-env=" + environment, source}, stem + ".spv", "-MD");
+std::string glslc(Pack &pack, const std::string &source, const std::string &stem, const std::string &environment,
+                  const Command &flags = {}) {
+  Command command{pack.request.glslc, "--target-env=" + environment, source};
+  command.insert(command.end(), flags.begin(), flags.end());
+  return pack.tools.compile(command, stem + ".spv", "-MD");
+}
+
+// glslc refuses a byte-order mark, so it gets a plain copy of a source that has one.
+std::string compile_shader(Pack &pack, const Native &native, const std::string &stem) {
+  const std::filesystem::path path = std::filesystem::absolute(native.source.path);
+  const std::string saved = read_file(path), text = decode_text(saved);
+  return glslc(pack, text == saved ? path.string() : pack.tools.write(stem + ".comp", text), stem,
+               native.targets.empty() ? "vulkan1.1" : native.targets[0], {"-I", path.parent_path()});
 }
 
 // lavapipe 22.3 silently ends every loop once a thread has made 65535 turns in all. So a kernel with loops ends with
@@ -114,7 +125,8 @@ void add_spirv(Pack &pack, const Kernel &kernel, Product &product) try {
 void add_opencl_jobs(Pack &pack) {
   if (!pack.wants("opencl-c")) return;
   for (const Unit &unit : pack.units) {
-    add_natives(pack, unit, ".cl", "opencl-c", [](const Native &native) { return decode_text(read_file(native.source.path)); });
+    add_natives(pack, unit, ".cl", "opencl-c",
+                [](const Native &native) { return decode_text(read_file(native.source.path)); });
     if (!unit.gpu) continue;
     pack.add_job([&pack, &kernel = *unit.gpu](Product &product) {
       const auto keep = [&](Image &image, const std::string &source) {
@@ -133,9 +145,7 @@ void add_vulkan_jobs(Pack &pack) {
     return pack.drop({"spirv"}, concat(pack.request.glslc, " is not installed or not on the PATH"));
   for (const Unit &unit : pack.units) {
     add_natives(pack, unit, ".comp", "spirv", [&pack, &unit](const Native &native) {
-      return glslc(pack, std::filesystem::absolute(native.source.path),
-                   concat(unit.signature().name, "-native", &native - unit.natives.data()),
-                   native.targets.empty() ? "vulkan1.1" : native.targets[0]);
+      return compile_shader(pack, native, concat(unit.signature().name, "-native", &native - unit.natives.data()));
     });
     if (unit.gpu) pack.add_job([&pack, &kernel = *unit.gpu](Product &product) { add_spirv(pack, kernel, product); });
   }
