@@ -81,10 +81,7 @@ const char *add_text(Collector &collector, Bytes bytes, const std::filesystem::p
 }
 
 [[noreturn]] void refuse_unknown(Bytes bytes, const std::filesystem::path &path) {
-  for (const Bytes start : {"PK\3\4", "\x1F\x8B",
-                            "\xFD"
-                            "7zXZ",
-                            "\x28\xB5\x2F\xFD", "BZh"})
+  for (const Bytes start : {"PK\3\4", "\x1F\x8B", "\3757zXZ", "\x28\xB5\x2F\xFD", "BZh"})
     if (bytes.starts_with(start))
       no_gpu_code("it is a compressed file or a package", "unpack it, and check what it holds");
   if (bytes.starts_with("version https://git-lfs")) no_gpu_code("it is a Git LFS pointer", "run `git lfs pull`");

@@ -53,11 +53,13 @@ private:
     std::ranges::stable_sort(candidates, std::greater(),
                              [](const FoundImage *found) { return preference(found->image, found->facts); });
     std::optional<ModuleVerdict> best;
+    bool tried_ptx = false;
     for (FoundImage *found : candidates) {
+      // Driver 580 compiles a fatbin's PTX for the latest target that fits, and tries no other if that is too new.
+      if (module.is_fatbin && found->image.format == "ptx" && std::exchange(tried_ptx, true)) continue;
       ModuleVerdict next = verdict_on(module, *found);
       if (!best || next.verdict.kind < best->verdict.kind) best = std::move(next);
-      // Driver 580 compiles a fatbin's PTX for the latest target that fits, and tries no other if that is too new.
-      if (best->verdict.kind == Verdict::fits || (module.is_fatbin && found->image.format == "ptx")) break;
+      if (best->verdict.kind == Verdict::fits) break;
     }
     return best ? std::move(*best) : without_candidate(module);
   }
@@ -78,10 +80,10 @@ private:
     const Signature *const signature = module.signature ? &*module.signature : nullptr;
     if (const auto shortfall = find_shortfall(signature, found.image, facts, id_, device_))
       return {reject(shortfall->code, shortfall->cause), remedy_for(*shortfall, module, found)};
-    if (driver < oldest_driver(found))
-      return {reject("driver", concat("the ", found.image.name(), " is compressed with zstd, which needs a driver for ",
-                                      spell_version(first_driver_with_zstd), ", and ", id_, " has one for ",
-                                      spell_version(driver))),
+    facts.api_version = oldest_driver(found);
+    facts.version = "compressed with zstd";
+    if (driver < facts.api_version)
+      return {reject("driver", find_shortfall(signature, found.image, facts, id_, device_)->cause),
               "update the driver, or build with --compress-mode=none"};
     return {accept(found.image, facts, id_), {}, &found, found.image.format == "ptx"};
   }

@@ -1,9 +1,8 @@
 #include "loading/manifest.h"
 
+#include "formats/json.h"
 #include "matching/description.h"
 #include "signature/words.h"
-
-#include <nlohmann/json.hpp>
 
 namespace berth {
 
@@ -78,7 +77,7 @@ Manifest Manifest::read(Bytes bytes) {
 }
 
 Manifest Manifest::parse(std::string_view text, Bytes payload) try {
-  const Json json = Json::parse(text);
+  const Json json = parse_json(text);
   Manifest manifest;
   manifest.text = text;
   manifest.name = json.at("name").get<std::string>();

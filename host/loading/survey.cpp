@@ -1,8 +1,7 @@
 #include "loading/survey.h"
 
+#include "formats/json.h"
 #include "signature/words.h"
-
-#include <nlohmann/json.hpp>
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(berth_device_info, kind, flags, vendor, api_version, max_group_threads,
                                    max_group_size, max_groups, max_shared_bytes, max_arrays, max_scalar_bytes,
@@ -50,7 +49,7 @@ Survey Survey::read(std::string_view report) {
       continue;
     }
     try {
-      const Json json = Json::parse(line);
+      const Json json = parse_json(line);
       if (json.contains("drivers")) json["drivers"].get_to(survey.drivers);
       else read_result(json, survey);
     } catch (const Json::exception &) { // Not ours, or cut short: the survey stays incomplete.

@@ -44,11 +44,10 @@ class Toolkit:
         return path
 
     def fatbin(self, name: str, images: list[Path], *flags: str) -> None:
-        specs = [
-            f"--image3=kind={'ptx' if path.suffix == '.ptx' else 'elf'},sm={re.findall(r'sm_([0-9af]+)', path.name)[0]},"
-            f"file={path}"
-            for path in images
-        ]
+        specs = []
+        for path in images:
+            kind, target = "ptx" if path.suffix == ".ptx" else "elf", re.findall(r"sm_(\d+[af]?)", path.name)[0]
+            specs.append(f"--image3=kind={kind},sm={target},file={path}")
         run(Path(self.command[0]).with_name("fatbinary"), "--64", f"--create={self.stem}-{name}.fatbin", *specs, *flags)
 
     def build_loads(self) -> None:

@@ -80,6 +80,13 @@ TEST_SUITE("check") {
     }
   }
 
+  TEST_CASE("zstd needs a driver for 12.4, even for older PTX" * doctest::skip(no_cuda)) {
+    const Checked checked = check_bytes(sample_bytes("old-and-newer-ptx.fatbin"), "sm_86", "12.3");
+    const bool is_zstd = checked.result->images[0]->compression == std::string("zstd"); // As from CUDA 13 on.
+    CHECK(checked.answer == (is_zstd ? "none" : "all"));
+    CHECK(has(checked.reason, "compressed with zstd, which needs a driver for 12.4") == is_zstd);
+  }
+
   TEST_CASE("of a fatbin's PTX, only that for the latest target counts" * doctest::skip(no_cuda)) {
     const std::string fatbin = sample_bytes("old-and-newer-ptx.fatbin");
     CHECK(check_bytes(fatbin, "sm_86", "13.0").answer == "all");

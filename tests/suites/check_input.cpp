@@ -127,6 +127,11 @@ TEST_SUITE("check") {
       CHECK_MESSAGE(has(check_against(ptx("8.0", "sm_80"), bytes).reason, cause), bytes);
   }
 
+  TEST_CASE("a manifest with a number that is not whole is refused") {
+    const std::string pack = replaced(sample_bytes("pack.o"), "\"index_bits\":64", "\"priority\":1e37");
+    CHECK(has(check_bytes(pack).reason, "its manifest is damaged"));
+  }
+
   TEST_CASE("text past its limit is refused") {
     const Scratch folder;
     for (const auto &[start, size, limit] :
