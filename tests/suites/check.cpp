@@ -1,6 +1,8 @@
 // What `berth check` and its C API answer.
 #include "suites/check.h"
 
+#include <nlohmann/json.hpp>
+
 #include <dlfcn.h>
 
 using namespace test;

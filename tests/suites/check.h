@@ -3,8 +3,7 @@
 
 #include "support/runtime.h"
 
-#include <nlohmann/json.hpp>
-
+#include <array>
 #include <memory>
 
 namespace test {
