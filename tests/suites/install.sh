@@ -2,14 +2,10 @@
 # install.sh BUILD: an install that has been moved still builds and runs the first program, and a kernel of the user's own.
 set -eu
 source=$(cd "$(dirname "$0")/../.." && pwd)
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-DESTDIR=$scratch/staged meson install -C "$1" --no-rebuild --quiet
-mv "$(dirname "$(dirname "$(find "$scratch/staged" -name berth-compile)")")" "$scratch/moved"
-cd "$scratch"
-PKG_CONFIG_PATH=$(dirname "$(find "$scratch/moved" -name berth.pc)")
+# shellcheck source=tests/support/install.sh
+. "$source/tests/support/install.sh"
 LD_LIBRARY_PATH=$(dirname "$PKG_CONFIG_PATH")
-export PKG_CONFIG_PATH BERTH_DEVICES=cpu
+export BERTH_DEVICES=cpu
 moved/bin/berth run saxpy | grep 'ran on cpu:0'
 export LD_LIBRARY_PATH
 

@@ -40,18 +40,25 @@ public:
   Translator(const uint32_t *words, size_t count) : CompilerGLSL(words, count) {
     add_header_line(half_functions);
     if (std::ranges::count(get_declared_capabilities(), spv::CapabilityInt64) != 0) add_header_line(wide_function);
+    for (uint32_t id = 0, bound = get_current_id_bound(); id < bound; ++id)
+      if (auto *const table = maybe_get<Constant>(id); table != nullptr && is_signed_array(table->constant_type))
+        for (spirv_cross::ConstantID &element : table->subconstants) element = without_sign(element);
   }
 
 private:
   using Type = spirv_cross::SPIRType;
+  using Constant = spirv_cross::SPIRConstant;
 
   void emit_instruction(const spirv_cross::Instruction &instruction) override {
     const uint16_t op = instruction.op;
-    const uint32_t *const words = stream(instruction); // The result's type, the result, and the operands.
+    uint32_t *const words = stream_mutable(instruction); // The result's type, the result, and the operands.
     if (op >= spv::OpShiftRightLogical && op <= spv::OpShiftLeftLogical && expression_type(words[3]).width == 64)
       return emit_shift(op, words);
     if ((op == spv::OpConvertFToU || op == spv::OpConvertFToS) && get<Type>(words[0]).width == 64)
       return emit_conversion(words);
+    for (uint32_t i = 2; op == spv::OpCompositeConstruct && is_signed_array(words[0]) && i < instruction.length; ++i)
+      words[i] = without_sign(words[i]);
+    if (op == spv::OpStore && is_element(words[0])) words[1] = without_sign(words[1]);
     // Taken from an array that type_to_glsl has made unsigned, it must fail to compile rather than lose its sign.
     if (op == spv::OpCompositeExtract && get<Type>(words[0]).basetype == Type::Int64)
       forced_temporaries.insert(words[1]);
@@ -90,6 +97,29 @@ private:
     Type declared = type;
     if (type.basetype == Type::Int64 && !type.array.empty()) declared.basetype = Type::UInt64;
     return CompilerGLSL::type_to_glsl(declared, id);
+  }
+
+  bool is_signed_array(uint32_t type) const {
+    return get<Type>(type).basetype == Type::Int64 && !get<Type>(type).array.empty();
+  }
+
+  bool is_element(uint32_t pointer) const {
+    const auto *const chain = maybe_get<spirv_cross::SPIRExpression>(pointer);
+    return chain != nullptr && chain->expression.ends_with(']');
+  }
+
+  // For what goes into such an array: that driver keeps only 32 bits when it converts a literal.
+  uint32_t without_sign(uint32_t value) {
+    if (maybe_get<Constant>(value) == nullptr) return value;
+    Constant literal = get<Constant>(value);
+    Type type = get<Type>(literal.constant_type);
+    if (type.basetype != Type::Int64 || !type.array.empty()) return value;
+    type.basetype = Type::UInt64;
+    const uint32_t first = ir.increase_bound_by(2);
+    literal.constant_type = first;
+    set<Type>(first, type);
+    set<Constant>(first + 1, literal);
+    return first + 1;
   }
 
   void cast_from_variable_load(uint32_t source, std::string &value, const Type &type) override {

@@ -64,8 +64,10 @@ void with_each_import(Exam &exam, const std::function<bool(uint64_t start, berth
   int accepted = 0;
   for (const uint64_t start : {0, 48})
     for (const berth_role role : {BERTH_INOUT, BERTH_IN})
-      about(concat("with memory ", start, " bytes into a page", role == BERTH_IN ? ", imported read-only" : ""),
-            [&] { accepted += attempt(start, role) ? 1 : 0; });
+      about(concat("with memory ", start, " bytes into a page", role == BERTH_IN ? ", imported read-only" : ""), [&] {
+        if (attempt(start, role)) ++accepted;
+        else try_saxpy(exam.rig(), exam.saxpy(), "saxpy, after the import was refused");
+      });
   if (accepted == 0) throw Skip{"it refused each import"};
   exam.note = concat("it accepted ", accepted, " of 4 kinds of memory");
 }
