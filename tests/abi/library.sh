@@ -13,10 +13,20 @@ sed -n "s/.*<elf-symbol name='\([^']*\)' version='\([^']*\)'.*/\1@@\2/p" "$scrat
 grep -rhE '^BERTH_API' "$here/../../host/include" | sed -E 's/\(.*//; s/.*[ *]//' | sort >"$scratch/declared"
 sed 's/@@.*//' "$scratch/exported" | sort | diff "$scratch/declared" -
 
-compare() { abidiff --no-added-syms --leaf-changes-only --suppressions "$here/growth.abignore" "$1" "$scratch/today.abi"; }
-compare "$here/1.0/libberth.abi"
+# breaks BASELINE: abidiff's report, less the structs that have only gained fields. Its own suppression for those, in
+# version 2.2, also hides a field that has moved.
+breaks() {
+  status=0
+  abidiff --no-added-syms --leaf-changes-only "$1" "$scratch/today.abi" >"$scratch/report" || status=$?
+  [ $((status & 3)) = 0 ] || echo "abidiff failed with status $status"
+  grep -vE "^$|summary: |^'struct .*' changed:$|^  type size |^  [0-9]+ data member insertions?:$|^    '.*', at offset " "$scratch/report"
+}
+if breaks "$here/1.0/libberth.abi" | grep .; then
+  cat "$scratch/report"
+  exit 1
+fi
 
-# The comparison does see a field that has moved, even in a struct that may grow.
+# The comparison does see a field that has moved.
 sed "/<class-decl name='berth_options'/,/<\/class-decl>/ s/layout-offset-in-bits='32'/layout-offset-in-bits='48'/" \
   "$here/1.0/libberth.abi" >"$scratch/moved.abi"
-compare "$scratch/moved.abi" | grep "probe_timeout_ms' offset changed"
+breaks "$scratch/moved.abi" | grep "probe_timeout_ms' offset changed"

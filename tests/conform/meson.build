@@ -1,4 +1,11 @@
-broken = shared_library('broken', 'broken.cpp', dependencies: abi, link_args: plugin_exports, name_prefix: '', override_options: 'optimization=0')
+broken = shared_library(
+  'broken',
+  'broken.cpp',
+  dependencies: abi,
+  link_args: plugin_exports,
+  name_prefix: '',
+  override_options: 'optimization=0',
+)
 test_needs += [berth_conform, conform_kernels, template_plugin, broken]
 if not is_disabler(opengl_plugin)
   test_needs += opengl_plugin
@@ -10,11 +17,10 @@ test_needs += shared_library('exports-all', objects: broken_object, link_languag
 test_needs += shared_library(
   'links-libberth',
   objects: broken_object,
-  link_args: [plugin_exports, '-Wl,--undefined=berth_open'],
+  link_args: [plugin_exports, '-Wl,--no-as-needed', libberth.full_path()],
+  link_depends: libberth,
   link_language: 'cpp',
-  link_with: libberth,
   name_prefix: '',
-  override_options: 'b_asneeded=false',
 )
 
 conform_tests = files('../suites/conform.cpp')

@@ -211,7 +211,7 @@ TEST_SUITE("conform-cuda" * doctest::skip(!has_all_fakes())) {
   }
 
   TEST_CASE("a GPU that CUDA_VISIBLE_DEVICES hides is not tested through another API") {
-    Report report(installed("vulkan"), {}, with_fakes({{"FAKE_VULKAN", ""}, {"CUDA_VISIBLE_DEVICES", ""}}));
+    Report report(installed("vulkan"), {}, with_fakes({{"FAKE_VULKAN", "gpu=4318"}, {"CUDA_VISIBLE_DEVICES", ""}}));
     CHECK(report.status == 1);
     CHECK(has(report.json["untested"].dump(), "CUDA_VISIBLE_DEVICES is set"));
   }

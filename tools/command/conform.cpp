@@ -10,6 +10,15 @@
 #include <filesystem>
 
 namespace berth::command {
+namespace {
+
+std::string as_text(const conform::Request &request) try {
+  return nlohmann::json(request).dump();
+} catch (const nlohmann::json::type_error &) {
+  throw Error(BERTH_ERROR_ARGUMENT, "a path or a rule's name is not UTF-8", "rename the file, or link to it");
+}
+
+} // namespace
 
 Action declare_conform(CLI::App &subcommand) {
   const auto request = std::make_shared<conform::Request>();
@@ -30,7 +39,7 @@ Action declare_conform(CLI::App &subcommand) {
     Dl_info libberth{};
     dladdr(berth_version(), &libberth);
     const std::string program = std::filesystem::path(libberth.dli_fname).parent_path() / "berth/berth-conform";
-    execl(program.c_str(), program.c_str(), nlohmann::json(*request).dump().c_str(), nullptr);
+    execl(program.c_str(), program.c_str(), as_text(*request).c_str(), nullptr);
     throw Error(BERTH_ERROR_ARGUMENT, concat(program, " cannot start: ", std::generic_category().message(errno)),
                 "reinstall Berth");
   };

@@ -97,15 +97,15 @@ void queue_order(Exam &exam) {
 void memory_offsets(Exam &exam) {
   constexpr struct {
     uint64_t to, from, size;
-  } cases[] = {{0, 0, 1}, {1, 0, 3}, {0, 7, 13}, {4096, 16, 4096}, {4093, 131, 4099}, {70000, 0, 1}, {5, 3, 69996}};
+  } cases[] = {{1, 0, 3}, {0, 2, 1}, {0, 7, 13}, {4096, 16, 4096}, {4093, 131, 4099}, {70015, 0, 1}, {5, 3, 70011}};
   for (const auto &[to, from, size] : cases) {
     const std::string subject = concat(size, " bytes from offset ", from, " to offset ", to);
-    Transfers transfers(exam.rig().with_queues(), 70001);
+    Transfers transfers(exam.rig().with_queues(), 70016);
     transfers.round_trip();
     transfers.copy(first, to, sent, from, size);
     transfers.copy_all(received, first);
     transfers.finish("after uploading " + subject);
-    transfers.copy(second, from, first, to == from ? 9 : to, size);
+    transfers.copy(second, from, first, to, size);
     transfers.copy_all(received, second);
     transfers.finish("after copying back, on the device, the " + subject);
     transfers.copy(received, to, first, from, size);
