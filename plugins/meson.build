@@ -5,7 +5,7 @@ subdir('opencl')
 subdir('vulkan')
 subdir('cpu')
 
-plugin_exports = ['-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map']
+plugin_exports = ['-Wl,--version-script=' + meson.project_source_root() / 'abi/plugin.map']
 plugins = {}
 plugin_paths = []
 foreach name, backend : backends

@@ -21,9 +21,8 @@ Field make_field(Kernel &kernel) {
   for (Device *device : inventory.devices([&](const Backend &each) { return each.surveyed && is_wanted(each); })) {
     if (device->tier.value_or(SIZE_MAX) > Filter::cpu_tier || !device->hidden.empty()) continue;
     Field::Runner runner{&device->backend, device, {}, Subject::of(*device), Subject::of(device->backend), false};
-    for (Route *route : kernel.routes_to(*device))
-      if (route->matched.kind != Verdict::rejected)
-        runner.routes.emplace_back(route, Subject::of(*device, route->source.name));
+    for (Route *route : kernel.fitting(*device))
+      runner.routes.emplace_back(route, Subject::of(*device, route->source.name));
     if (runner.routes.empty()) continue;
     runner.is_home =
         !has_home && device->tier == Filter::cpu_tier && device->in_place() && !is_probed(device->backend.plugin);

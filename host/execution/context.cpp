@@ -5,11 +5,6 @@ namespace {
 
 constexpr uint64_t most_idle_bytes = uint64_t{2} << 30;
 
-// That a pack does not load is a fault of its images, and not of the device.
-berth_plugin_entry entry_of(const Plugin &pack) try { return pack.entry(); } catch (const Error &error) {
-  throw Error(BERTH_ERROR_INCOMPATIBLE, concat(pack.path, ": ", error.what()), error.remedy);
-}
-
 } // namespace
 
 Context::Context(std::shared_ptr<Driver> driver, uint32_t index, std::string_view backend, const Cache &cache,
@@ -53,21 +48,7 @@ berth_program *Context::program(const Signature &signature, const Image &image, 
 
 sdk::Owner<berth_program *> Context::load(const Signature &signature, const Image &image, const Plugin *origin) {
   const std::vector<berth_launch_arg> parameters = launch_parameters(signature, image);
-  berth_image source{};
-  source.struct_size = sizeof source;
-  source.convention = image.convention;
-  source.format = image.format.c_str();
-  source.entry = image.entry.c_str();
-  source.bytes = image.bytes.data();
-  source.size = image.bytes.size();
-  source.parameters = parameters.data();
-  source.parameter_count = static_cast<uint32_t>(parameters.size());
-  std::ranges::copy(image.group, source.group);
-  if (image.function) {
-    const berth_plugin_entry entry = entry_of(*origin);
-    if (*image.function >= entry.function_count) damaged("its plugin lacks the function that its manifest names");
-    source.function = entry.functions[*image.function];
-  }
+  berth_image source = loadable(image, parameters, origin);
 
   berth_program *handle = nullptr;
   berth_program_limits limits{sizeof limits, 0};

@@ -32,7 +32,7 @@ public:
   Crew &operator=(const Crew &) = delete;
   ~Crew() {
     stopping_ = true;
-    announce();
+    announce(true);
     for (std::thread &worker : workers_) worker.join();
   }
 
@@ -47,7 +47,7 @@ public:
     Job job{work, grain, parts, {}};
     std::fegetenv(&job.mode);
     job_ = &job;
-    announce();
+    announce(parts == shares_.size());
     take_part(job, 0);
     // A worker that has not woken yet will find no job, so there is no need to wait for it.
     job_ = nullptr;
@@ -68,9 +68,13 @@ private:
     int64_t end = 0;
   };
 
-  void announce() {
+  // The last thread sleeps on unless all are wanted, so that its processor really is free.
+  void announce(bool to_all) {
     ++round_;
     round_.notify_all();
+    if (!to_all) return;
+    ++full_round_;
+    full_round_.notify_all();
   }
 
   void take_part(const Job &job, unsigned thread) {
@@ -84,7 +88,8 @@ private:
   }
 
   void serve(unsigned index) {
-    for (uint32_t round = await_change(round_, 0); !stopping_; round = await_change(round_, round)) {
+    const std::atomic<uint32_t> &rounds = index + 1 == shares_.size() ? full_round_ : round_;
+    for (uint32_t round = await_change(rounds, 0); !stopping_; round = await_change(rounds, round)) {
       ++inside_;
       if (const Job *job = job_) {
         std::fesetenv(&job->mode);
@@ -96,6 +101,7 @@ private:
 
   std::vector<Share> shares_;
   alignas(64) std::atomic<uint32_t> round_{0};
+  std::atomic<uint32_t> full_round_{0};
   std::atomic<const Job *> job_{nullptr};
   std::atomic<bool> stopping_{false};
   alignas(64) std::atomic<uint32_t> inside_{0};
@@ -133,8 +139,10 @@ void Pool::copy(void *to, const void *from, size_t size) {
                 static_cast<size_t>(end - begin));
   };
   const auto bytes = static_cast<int64_t>(size);
-  if (bytes < 256 << 10) copy_range(0, bytes, 0);
-  else share(bytes, std::clamp<int64_t>(bytes / threads() + 1, 32 << 10, 256 << 10), std::cref(copy_range));
+  if (bytes < 256 << 10) return copy_range(0, bytes, 0);
+  // A worker process, or a driver's own thread, is busy beside a transfer.
+  const unsigned most = threads() >= 4 ? threads() - 1 : threads();
+  share(bytes, std::clamp<int64_t>(bytes / most + 1, 32 << 10, 256 << 10), std::cref(copy_range), most);
 }
 
 } // namespace berth

@@ -31,10 +31,11 @@ std::thread start_thread(std::function<void()> body);
 
 // Waking a sleeping thread takes tens of microseconds, so a waiter first stays awake about that long. False if the
 // condition still does not hold then.
-template <class Condition> bool spin_until(Condition &&holds) {
+template <class Condition>
+bool spin_until(Condition &&holds, std::chrono::nanoseconds limit = std::chrono::microseconds(100)) {
   std::chrono::steady_clock::time_point end;
   for (unsigned turn = 1; !holds(); ++turn) {
-    if (turn == 64) end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    if (turn == 64) end = std::chrono::steady_clock::now() + limit;
     if (turn % 64 == 0 && std::chrono::steady_clock::now() > end) return false;
 #if defined(__x86_64__)
     __builtin_ia32_pause();

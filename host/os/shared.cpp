@@ -66,7 +66,11 @@ void Counter::set(uint32_t next) {
 }
 
 uint32_t Counter::await_change(uint32_t old, std::chrono::nanoseconds limit) {
-  if (spin_until([&] { return value.load(std::memory_order_acquire) != old; })) return value;
+  // Where there are processors to spare, it stays awake through a replay or the copy of a slice, as a driver would.
+  static const std::chrono::nanoseconds awake = std::chrono::microseconds(usable_cpus() >= 4 ? 1000 : 100);
+  if (spin_until([&] { return value.load(std::memory_order_acquire) != old; },
+                 limit.count() != 0 ? std::min(limit, awake) : awake))
+    return value;
   const timespec timeout{limit.count() / 1000000000, limit.count() % 1000000000};
   is_awaited = 1;
   syscall(SYS_futex, &value, FUTEX_WAIT, old, limit.count() != 0 ? &timeout : nullptr, nullptr, 0);

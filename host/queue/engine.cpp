@@ -6,6 +6,8 @@
 namespace berth {
 namespace {
 
+constexpr std::chrono::microseconds quick_time{5};
+
 // Calls `work`, and returns whatever it throws.
 template <class Work> std::optional<Error> failure_of(Work &&work) {
   std::optional<Error> failure;
@@ -17,7 +19,7 @@ template <class Work> std::optional<Error> failure_of(Work &&work) {
 
 Route *first_for(const Routes &routes, const Call &call) {
   for (Route *route : routes)
-    if (route->matched.kind != Verdict::rejected && route->longest_slice(call) != 0) return route;
+    if (route->longest_slice(call) != 0) return route;
   return nullptr;
 }
 
@@ -45,13 +47,12 @@ Route *Engine::route_for(Kernel &kernel, const Call &call) {
     return nullptr;
   }
   auto known = std::ranges::find(known_, &kernel, &KnownRoutes::kernel);
-  if (known == known_.end()) known = known_.insert(known, {&kernel, UINT64_MAX, {}});
+  if (known == known_.end()) known = known_.insert(known, {&kernel, UINT64_MAX, nullptr});
   if (const uint64_t revision = kernel.revision; known->revision != revision)
-    *known = {&kernel, revision, kernel.routes_to(*device_)};
+    *known = {&kernel, revision, &kernel.fitting(*device_)};
   // The stream looks at the sizes itself.
-  return !known->routes.empty() && known->routes[0]->matched.kind != Verdict::rejected && known->routes[0]->is_open()
-             ? known->routes[0]
-             : first_for(known->routes, call);
+  const Routes &routes = *known->routes;
+  return !routes.empty() && routes[0]->is_open() ? routes[0] : first_for(routes, call);
 }
 
 // The caller holds the lock. A claim that comes to nothing is only cautious: the work takes the same number.
@@ -125,16 +126,40 @@ void Engine::run(const Step &step) {
   Call call = step.call();
   if (call.empty() || try_launch(step.kernel, call, true)) return;
   call = step.call();
+  run_ordinary(step.kernel, call);
+}
+
+bool Engine::try_run_quick(Kernel &kernel, Call &call) {
+  if (stream_ != nullptr && stream_->is_busy()) return false;
+  bool is_free = true;
+  if (call.resident != 0) {
+    const auto lock = os::lock_state();
+    each_of(call.resident, [&](size_t i) {
+      Buffer &buffer = Buffer::of(call, i);
+      is_free =
+          is_free && buffer.is_on(nullptr) && !buffer.must_follow(&timeline_, call.args[i].role != BERTH_IN, nullptr);
+    });
+  }
+  if (is_free) run_ordinary(kernel, call);
+  return is_free;
+}
+
+void Engine::run_ordinary(Kernel &kernel, Call &call) {
+  drain();
+  const uint64_t key = key_of(kernel, call);
+  const berth_placement placement{sizeof placement, 0, device_ != nullptr ? device_->id.c_str() : nullptr, nullptr, 0};
+  Outcome outcome;
+  const os::Clock::time_point start = os::Clock::now();
+  const std::optional<Error> error = failure_of([&] {
+    if (device_ != nullptr) run_there(kernel, call, *device_, placement, outcome);
+    else run_anywhere(kernel, call, placement, outcome);
+  });
+  const bool was_quick = !error && outcome.route->device.in_place() && os::Clock::now() - start < quick_time;
+  quick_[key % quick_.size()].store(was_quick ? key : 0, std::memory_order_relaxed);
+  if (!error) return prepare(outcome.route->device);
   Accesses accesses;
   accesses.add(call);
-  Outcome outcome;
-  run_after_all(accesses, [&] {
-    const berth_placement placement{sizeof placement, 0, device_ != nullptr ? device_->id.c_str() : nullptr, nullptr,
-                                    0};
-    if (device_ != nullptr) run_there(step.kernel, call, *device_, placement, outcome);
-    else run_anywhere(step.kernel, call, placement, outcome);
-  });
-  if (outcome.route != nullptr) prepare(outcome.route->device);
+  fail_work(accesses, *error);
 }
 
 void Engine::replay(const Script &script) {
@@ -144,15 +169,17 @@ void Engine::replay(const Script &script) {
 
 void Engine::run_after_all(const Accesses &accesses, const std::function<void()> &work) {
   drain();
-  const std::optional<Error> error = failure_of(work);
-  if (!error) return;
-  fail(ended_ + 1, *error);
+  if (const std::optional<Error> error = failure_of(work)) fail_work(accesses, *error);
+}
+
+void Engine::fail_work(const Accesses &accesses, const Error &error) {
+  fail(ended_ + 1, error);
   // Later work must not take the old content for this one's result.
   for (const auto &[buffer, writes] : accesses.list)
-    if (writes && error->code != BERTH_ERROR_ASSERTION)
-      buffer->lose(error->code == BERTH_ERROR_DATA_LOST
+    if (writes && error.code != BERTH_ERROR_ASSERTION)
+      buffer->lose(error.code == BERTH_ERROR_DATA_LOST
                        ? "the queued work that was to write it used a buffer that was lost"
-                       : concat("the queued work that was to write it failed: ", error->what()));
+                       : concat("the queued work that was to write it failed: ", error.what()));
 }
 
 void Engine::mark() {

@@ -23,6 +23,7 @@ public:
   bool try_launch(Kernel &kernel, Call &call, bool is_ordered);
   bool try_replay(const Script &script, bool is_ordered);
   void run(const Step &step);
+  bool try_run_quick(Kernel &kernel, Call &call);
   void replay(const Script &script);
   // Runs `work` once all before it has ended. If it fails, what it was to write is lost.
   void run_after_all(const Accesses &accesses, const std::function<void()> &work);
@@ -35,6 +36,11 @@ public:
 
   // Waits until that work, which has been ended, is done. False if the deadline passes first.
   bool await(uint64_t number, Deadline deadline);
+  // Whether such a call last ran on the CPU in less time than handing it to another thread takes. Any thread may ask.
+  bool is_quick(const Kernel &kernel, const Call &call) const {
+    const uint64_t key = key_of(kernel, call);
+    return quick_[key % quick_.size()].load(std::memory_order_relaxed) == key;
+  }
   // Whether a mark would have to wait.
   bool is_full() const { return stream_ != nullptr && stream_->is_full(); }
   void close() { stream_ = nullptr; }
@@ -46,9 +52,14 @@ private:
   struct KnownRoutes {
     const Kernel *kernel;
     uint64_t revision;
-    Routes routes;
+    const Routes *routes;
   };
 
+  static uint64_t key_of(const Kernel &kernel, const Call &call) {
+    return call.shape() + reinterpret_cast<uintptr_t>(&kernel);
+  }
+  void run_ordinary(Kernel &kernel, Call &call);
+  void fail_work(const Accesses &accesses, const Error &error);
   Route *route_for(Kernel &kernel, const Call &call);
   const Buffer::Copy *claim(Buffer &buffer, bool writes, bool is_ordered);
   void prepare(Device &device);
@@ -67,6 +78,7 @@ private:
   std::unique_ptr<Stream> stream_;
   std::vector<KnownRoutes> known_;
   Stream::Memories memories_;
+  std::array<std::atomic<uint64_t>, 61> quick_{};
 };
 
 } // namespace berth

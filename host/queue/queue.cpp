@@ -25,7 +25,7 @@ Queue::Lock Queue::enter() {
 
 inline void Queue::end_at_once() {
   engine_.end();
-  ended_ = ++submitted_;
+  last_slow_ = ended_ = ++submitted_;
 }
 
 template <class Work> void Queue::with_engine(Lock &lock, Work &&work) {
@@ -45,10 +45,20 @@ void Queue::enqueue(Kernel &kernel, std::span<const berth_arg> args) {
   check_arrays(kernel, call, args);
   Lock lock = enter();
   if (is_idle() && engine_.try_launch(kernel, call, false)) return end_at_once();
-  Step step(kernel, args);
+  enqueue_otherwise(lock, kernel, args);
+}
+
+void Queue::enqueue_otherwise(Lock &lock, Kernel &kernel, std::span<const berth_arg> args) {
+  Call call(kernel.signature, args);
+  const bool is_quick = engine_.is_quick(kernel, call);
+  if (is_quick) {
+    // With only quick jobs left, the queue's thread would never catch up with a loop of these.
+    while (ended_ != submitted_ && has_reached(last_slow_)) can_run_job() ? run_job(lock) : changed_.wait(lock);
+    if (is_idle() && engine_.try_run_quick(kernel, call)) return end_at_once();
+  }
   Accesses accesses;
-  accesses.add(step.call());
-  submit(lock, accesses, {{}, [this, step = std::move(step), accesses] { engine_.run(step); }});
+  accesses.add(call);
+  submit(lock, accesses, {{}, [this, step = Step(kernel, args), accesses] { engine_.run(step); }}, is_quick);
 }
 
 void Queue::replay(Sequence &sequence) {
@@ -85,7 +95,7 @@ Moment Queue::mark() {
   return {shared_from_this(), submitted_};
 }
 
-void Queue::submit(Lock &lock, const Accesses &accesses, Job job) {
+void Queue::submit(Lock &lock, const Accesses &accesses, Job job, bool is_quick) {
   changed_.wait(lock, [&] { return jobs_.size() < most_jobs; });
   if (!thread_.joinable()) thread_ = os::start_thread([this] { serve(); });
   Job &added = jobs_.emplace_back(std::move(job));
@@ -98,6 +108,7 @@ void Queue::submit(Lock &lock, const Accesses &accesses, Job job) {
     use.any = submitted_;
     if (writes) use.write = submitted_;
   }
+  if (!is_quick || !added.after.empty()) last_slow_ = submitted_;
 }
 
 bool Queue::can_run_job() const {

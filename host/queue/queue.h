@@ -41,7 +41,8 @@ private:
   uint64_t last_submitted() { return (enter(), submitted_); }
   bool is_idle() const { return !is_engine_taken_ && jobs_.empty(); }
   void end_at_once();
-  void submit(Lock &lock, const Accesses &accesses, Job job);
+  void submit(Lock &lock, const Accesses &accesses, Job job, bool is_quick = false);
+  void enqueue_otherwise(Lock &lock, Kernel &kernel, std::span<const berth_arg> args);
   bool can_run_job() const;
   void run_job(Lock &lock);
   bool reach(uint64_t number, Engine::Deadline deadline);
@@ -53,6 +54,7 @@ private:
   std::mutex mutex_;
   std::condition_variable changed_, has_job_;
   uint64_t submitted_ = 0, ended_ = 0;
+  uint64_t last_slow_ = 0;       // The last work that may take long, or wait for other work.
   bool is_engine_taken_ = false; // By a thread that does not hold the mutex.
   bool is_closing_ = false;
   std::deque<Job> jobs_;

@@ -12,12 +12,8 @@ Device &device_of(Kernel &kernel, const berth_placement &placement) {
   return kernel.runtime.inventory.find(placement.device);
 }
 
-Routes routes_for(Kernel &kernel, Device &device, const berth_image_info *image) {
-  Routes routes = kernel.routes_to(device);
-  std::erase_if(routes, [&](const Route *route) {
-    return route->matched.kind == Verdict::rejected || (image != nullptr && image != &route->source.info);
-  });
-  return routes;
+bool is_placed(const Route &route, const berth_placement &placement) {
+  return placement.image == nullptr || placement.image == &route.source.info;
 }
 
 DeviceFindings findings_for(Kernel &kernel, Device &device, const berth_image_info *image, const Call &call) {
@@ -60,8 +56,8 @@ void run_anywhere(Kernel &kernel, Call &call, const berth_placement &placement, 
 
 void run_there(Kernel &kernel, Call &call, Device &device, const berth_placement &placement, Outcome &outcome) {
   Attempts attempts(kernel, call, placement, outcome);
-  for (Route *route : routes_for(kernel, device, placement.image))
-    if (attempts.attempt(*route)) return;
+  for (Route *route : kernel.fitting(device))
+    if (is_placed(*route, placement) && attempts.attempt(*route)) return;
   attempts.give_up({findings_for(kernel, device, placement.image, call)});
 }
 
@@ -87,8 +83,8 @@ double time_on(Kernel &kernel, const berth_placement &placement, std::span<const
   const bool has_items = make_ready(kernel, call, args);
   Device &device = device_of(kernel, placement);
   if (!has_items) return 0;
-  for (Route *route : routes_for(kernel, device, placement.image)) {
-    const int64_t longest = route->longest_slice(call);
+  for (Route *route : kernel.fitting(device)) {
+    const int64_t longest = is_placed(*route, placement) ? route->longest_slice(call) : 0;
     if (longest == 0) continue;
     if (longest < call.length())
       throw Error(BERTH_ERROR_NO_DEVICE,

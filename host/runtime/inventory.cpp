@@ -152,6 +152,16 @@ std::vector<Device *> Inventory::devices(const Wanted &wanted) {
 }
 
 Device &Inventory::find(std::string_view id) {
+  auto lock = os::lock_state();
+  for (Backend &backend : backends_)
+    for (Device &device : backend.devices)
+      if (device.id == id && device.hidden.empty()) return device;
+  lock.unlock();
+  return search(id);
+}
+
+// For an id that is spelt otherwise, or whose backend has not been asked.
+Device &Inventory::search(std::string_view id) {
   const std::string wanted = normalise_name(id), name = wanted.substr(0, wanted.find(':'));
   const auto missing = [&](const std::string &cause) {
     return Error(BERTH_ERROR_NOT_FOUND, concat("there is no device '", id, "': ", cause));

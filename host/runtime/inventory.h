@@ -32,6 +32,7 @@ public:
   std::atomic<uint64_t> surveys{0}; // How many have ended.
 
 private:
+  Device &search(std::string_view id);
   void survey(const Wanted &wanted);
   void accept(Backend &backend, worker::Probe probe);
   void accept_here(Backend &backend);

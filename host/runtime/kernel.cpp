@@ -62,6 +62,7 @@ void Kernel::add(KernelImage image) {
 void Kernel::forget_candidates() {
   ++revision;
   habits.forget_small();
+  fitting_.clear();
   for (std::atomic<const Routes *> &tier : tiers_) tier = nullptr;
 }
 
@@ -107,6 +108,23 @@ Routes Kernel::routes_to(Device &device) {
   return routes;
 }
 
+// The caller holds the lock.
+const Routes &Kernel::keep(Routes routes) {
+  const auto known = std::ranges::find(lists_, routes);
+  return known != lists_.end() ? *known : lists_.emplace_back(std::move(routes));
+}
+
+const Routes &Kernel::fitting(Device &device) {
+  if (const auto lock = os::lock_state(); fitting_.contains(&device)) return *fitting_[&device];
+  const uint64_t before = revision;
+  Routes found = routes_to(device);
+  std::erase_if(found, [](const Route *route) { return route->matched.kind == Verdict::rejected; });
+  const auto lock = os::lock_state();
+  const Routes &list = keep(std::move(found));
+  if (before == revision) fitting_[&device] = &list;
+  return list;
+}
+
 bool Kernel::could_use(const Backend &backend, size_t tier) const {
   const auto loadable = [&](const KernelImage &source) {
     return contains(backend.manifest.formats, source.image.format);
@@ -120,16 +138,14 @@ const Routes &Kernel::find_candidates(size_t tier) {
   Routes found;
   for (Device *device : runtime.inventory.devices([&](const Backend &backend) { return could_use(backend, tier); })) {
     if (device->tier != tier || !device->hidden.empty()) continue;
-    for (Route *route : routes_to(*device))
-      if (route->matched.kind != Verdict::rejected) found.push_back(route);
+    std::ranges::copy(fitting(*device), std::back_inserter(found));
   }
   if (const Filter &filter = runtime.settings.filter; found.empty() && !filter.automatic)
     runtime.settings.log.write(BERTH_LOG_WARNING, signature.name, ": skipping '", filter.tiers[tier].text,
                                "' in BERTH_DEVICES, which matches no device that can run it");
 
   const auto lock = os::lock_state();
-  const auto known = std::ranges::find(lists_, found);
-  const Routes &list = known != lists_.end() ? *known : lists_.emplace_back(std::move(found));
+  const Routes &list = keep(std::move(found));
   if (before == revision) tiers_[tier].store(&list, std::memory_order_release);
   return list;
 }

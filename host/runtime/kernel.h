@@ -75,6 +75,8 @@ public:
 
   // A route for each image in a format that the device loads, best first.
   Routes routes_to(Device &device);
+  // Those of them that are not rejected.
+  const Routes &fitting(Device &device);
   const berth_image_info *image_at(size_t index) const;
 
   // The caller of these three holds os::lock_state().
@@ -93,11 +95,13 @@ public:
 
 private:
   const Routes &find_candidates(size_t tier);
+  const Routes &keep(Routes routes);
   Verdict judge(KernelImage &source, const Device &device);
 
   std::deque<KernelImage> images_;
   std::map<std::pair<const Device *, const KernelImage *>, Route> routes_;
   std::vector<std::atomic<const Routes *>> tiers_;
+  std::map<const Device *, const Routes *> fitting_;
   std::deque<Routes> lists_; // Every list that was handed out: a call may still be reading an old one.
 };
 

@@ -86,10 +86,24 @@ struct Queue {
   void copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) const;
   void launch(Program &program, const berth_launch &launch);
 
+  // Calls a function that is given this queue's stream or one of its events. Driver 580 takes the context from those,
+  // which saves the 45 ns of making it current. One that does not refuses the call, and has then done nothing.
+  template <class Call> CUresult with_context(Call &&call) {
+    if (!needs_context) {
+      const CUresult result = call();
+      needs_context = result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_INVALID_HANDLE;
+      if (!needs_context) return result;
+    }
+    const Context::Scope scope(context);
+    return call();
+  }
+
   Context &context;
   sdk::Owner<CUstream> stream;
+  std::vector<sdk::Owner<CUevent>> spare_events;
+  size_t event_count = 0;
   Parameters parameters;
-  bool needs_context = false; // Whether the driver has refused a launch without it.
+  bool needs_context = false;
 };
 
 // A graph that is one chain of kernels.
@@ -108,9 +122,12 @@ private:
 
 struct Event {
   explicit Event(Queue &queue);
+  Event(const Event &) = delete;
+  Event &operator=(const Event &) = delete;
+  ~Event() { queue.spare_events.push_back(std::move(event)); }
   void wait(uint64_t timeout_ns) const;
 
-  Context &context;
+  Queue &queue;
   sdk::Owner<CUevent> event;
 };
 

@@ -48,30 +48,28 @@ void Queue::launch(Program &program, const berth_launch &launch) {
     return cuLaunchKernel(program.function, launch.groups[0], launch.groups[1], launch.groups[2], program.group[0],
                           program.group[1], program.group[2], 0, stream.get(), packed, nullptr);
   };
-  // Driver 580 takes the context from the stream, which saves the 45 ns of making it current. One that does not
-  // refuses the launch, and has then run nothing.
-  if (!needs_context) {
-    const CUresult result = start();
-    needs_context = result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_INVALID_HANDLE;
-    if (!needs_context) return check(result, "cuLaunchKernel");
-  }
-  const Context::Scope scope(context);
-  check(start(), "cuLaunchKernel");
+  check(with_context(start), "cuLaunchKernel");
 }
 
-Event::Event(Queue &queue) : context(queue.context) {
-  const Context::Scope scope(context);
-  CUevent created = nullptr;
-  check(cuEventCreate(&created, CU_EVENT_DISABLE_TIMING), "cuEventCreate");
-  event = context.own(created, cuEventDestroy);
-  check(cuEventRecord(created, queue.stream.get()), "cuEventRecord");
+Event::Event(Queue &queue) : queue(queue) {
+  if (queue.spare_events.empty()) {
+    queue.spare_events.reserve(++queue.event_count); // So that giving one back cannot fail.
+    const Context::Scope scope(queue.context);
+    CUevent created = nullptr;
+    check(cuEventCreate(&created, CU_EVENT_DISABLE_TIMING), "cuEventCreate");
+    event = queue.context.own(created, cuEventDestroy);
+  } else {
+    event = std::move(queue.spare_events.back());
+    queue.spare_events.pop_back();
+  }
+  check(queue.with_context([&] { return cuEventRecord(event.get(), queue.stream.get()); }), "cuEventRecord");
 }
 
 void Event::wait(uint64_t timeout_ns) const {
-  const Context::Scope scope(context);
-  if (timeout_ns == BERTH_WAIT_FOREVER) return check(cuEventSynchronize(event.get()), "cuEventSynchronize");
+  if (timeout_ns == BERTH_WAIT_FOREVER)
+    return check(queue.with_context([&] { return cuEventSynchronize(event.get()); }), "cuEventSynchronize");
   sdk::poll(timeout_ns, [&] {
-    const CUresult result = cuEventQuery(event.get());
+    const CUresult result = queue.with_context([&] { return cuEventQuery(event.get()); });
     if (result != CUDA_ERROR_NOT_READY) check(result, "cuEventQuery");
     return result == CUDA_SUCCESS;
   });

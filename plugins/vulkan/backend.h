@@ -141,6 +141,7 @@ private:
   std::vector<sdk::Owner<VkDescriptorPool>> descriptor_pools_;
   size_t pools_used_ = 0;
   uint32_t descriptors_left_ = 0;
+  bool follows_dispatch_ = false;
 };
 
 // The commands between two events.

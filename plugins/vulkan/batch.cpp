@@ -16,7 +16,7 @@ void Batch::begin() {
 }
 
 void Batch::execute(std::shared_ptr<Commands> recorded) {
-  vkCmdExecuteCommands(commands.handle, 1, &executed_.emplace_back(std::move(recorded))->handle);
+  vkCmdExecuteCommands(commands.next(), 1, &executed_.emplace_back(std::move(recorded))->handle);
 }
 
 void Batch::submit() {

@@ -43,6 +43,7 @@ void Commands::begin(VkCommandBufferUsageFlags usage) {
   check(vkResetCommandPool(device, pool_.get(), 0), "vkResetCommandPool");
   for (; pools_used_ > 0; --pools_used_) vkResetDescriptorPool(device, descriptor_pools_[pools_used_ - 1].get(), 0);
   descriptors_left_ = 0;
+  follows_dispatch_ = false;
   const auto inherited = structure<VkCommandBufferInheritanceInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO);
   const VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr, usage, &inherited};
   check(vkBeginCommandBuffer(handle, &info), "vkBeginCommandBuffer");
@@ -55,12 +56,20 @@ void Commands::barrier(VkPipelineStageFlags stages, VkAccessFlags access) const 
 
 VkCommandBuffer Commands::next() {
   barrier(our_stages, our_writes | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT);
+  follows_dispatch_ = false;
   return handle;
 }
 
 void Commands::add(const Dispatch &dispatch) {
   const Program &program = *dispatch.program;
-  vkCmdBindPipeline(next(), VK_PIPELINE_BIND_POINT_COMPUTE, program.pipeline.get());
+  // The barrier before the last dispatch has dealt with any copy.
+  constexpr VkMemoryBarrier between{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_SHADER_WRITE_BIT,
+                                    VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+  constexpr VkPipelineStageFlags compute = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+  if (follows_dispatch_) vkCmdPipelineBarrier(handle, compute, compute, 0, 1, &between, 0, nullptr, 0, nullptr);
+  else next();
+  follows_dispatch_ = true;
+  vkCmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE, program.pipeline.get());
   if (!dispatch.arrays.empty()) {
     // One write runs on through the consecutive bindings.
     auto write = structure<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET);

@@ -32,9 +32,11 @@ void back_buffer(Memory &memory, const Context &context, const VkMemoryRequireme
                  const void *more) {
   const VkMemoryAllocateInfo request{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, more, needs.size,
                                      memory_type(context.memory, needs.memoryTypeBits, pinned)};
-  const auto allocate = [](auto... args) {
+  const auto allocate = [is_import = more != nullptr](auto... args) {
     const VkResult result = vkAllocateMemory(args...);
-    if (result == VK_ERROR_INVALID_EXTERNAL_HANDLE) throw Error(BERTH_ERROR_INCOMPATIBLE, "it cannot be imported");
+    // NVIDIA's driver 580 refuses read-only pages as if it were out of memory.
+    if (is_import && (result == VK_ERROR_INVALID_EXTERNAL_HANDLE || result == VK_ERROR_OUT_OF_DEVICE_MEMORY))
+      throw Error(BERTH_ERROR_INCOMPATIBLE, "it cannot be imported");
     return result;
   };
   memory.allocation = context.make("vkAllocateMemory", allocate, vkFreeMemory, request);

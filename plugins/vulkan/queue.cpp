@@ -1,6 +1,9 @@
 #include "backend.h"
 
 namespace berth::vulkan {
+namespace {
+constexpr uint64_t spin_ns = 500000;
+}
 
 Batch &Queue::open_batch() {
   if (open_ != nullptr) return *open_;
@@ -33,7 +36,13 @@ std::shared_ptr<Batch> Queue::submit() {
 }
 
 void Event::wait(uint64_t timeout_ns) const {
-  const VkResult result = batch->wait(timeout_ns);
+  // A driver that has gone to sleep takes longer to wake than a short batch does to run.
+  const auto end = std::chrono::steady_clock::now() + std::chrono::nanoseconds(std::min<uint64_t>(timeout_ns, spin_ns));
+  VkResult result = VK_TIMEOUT;
+  while (result == VK_TIMEOUT && batch->commands.context.device.info.kind != BERTH_SOFTWARE &&
+         std::chrono::steady_clock::now() < end)
+    result = batch->wait(0);
+  if (result == VK_TIMEOUT) result = batch->wait(timeout_ns);
   if (result == VK_TIMEOUT) throw sdk::timed_out();
   check(result, "vkWaitForFences");
 }

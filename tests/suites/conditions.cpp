@@ -167,11 +167,12 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
   }
 
   TEST_CASE("a failure at any step moves the call on, unless the fault is the kernel's own") {
-    check_conditions({{"C:cuMemAlloc#2=2", "cpu:0", "out of memory"},
+    check_conditions({{"C:maps=0 cuMemAlloc#2=2 cuMemAlloc#3=2", "cpu:0", "out of memory"},
+                      {"C:maps=0 cuMemAlloc#2=2", "cuda:0", ""},
                       {"C:cuMemHostAlloc=2", "cpu:0", "out of memory"},
                       {"C:cuLaunchKernel=209", "cpu:0", "cuLaunchKernel gave 209"},
                       {"C:cuEventSynchronize#2=702; L:gpu=4318", "opencl:0", "watchdog"},
-                      {"C:cuMemcpyDtoHAsync#2=100", "cpu:0", "cuMemcpyDtoHAsync gave 100"},
+                      {"C:maps=0 cuMemcpyDtoHAsync#2=100", "cpu:0", "cuMemcpyDtoHAsync gave 100"},
                       {"C:garble=1", "cpu:0", "failed its self-test"},
                       {"L:gpu=1 garble=1", "cpu:0", "failed its self-test"},
                       {"L:gpu=1 clEnqueueNDRangeKernel=-4", "cpu:0", "out of memory"},
@@ -180,7 +181,7 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
                       {"V:gpu=1 vkQueueSubmit#2=-4", "cpu:0", "the device was lost"},
                       {"C:cuEventSynchronize#2=700; V:gpu=4318", "reference:0", "illegal address"},
                       {"C:cuEventSynchronize#2=700; D:cuda,cpu", nullptr, "may be run again only on the reference"},
-                      {"C:cuLaunchKernel=999; L:gpu=1 clFlush#2=-6; D:gpu", nullptr,
+                      {"C:cuLaunchKernel=999; L:gpu=1 clFlush#2=-6 clFlush#3=-6; D:gpu", nullptr,
                        "cuLaunchKernel gave 999); after a suspend, reload the nvidia_uvm module\n  opencl:0 failed"}});
   }
 
@@ -195,12 +196,13 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("a fault at each Vulkan call in turn") { CHECK(sweep("vulkan", "FAKE_VULKAN", "-4", "0") > 40); }
 
   TEST_CASE("a call that fails in a later slice goes on from there") {
-    for (const char *script :
-         {"cuEventSynchronize#5=999", "cuEventSynchronize#12=999", "cuLaunchKernel#4=2", "cuMemcpyDtoHAsync#5=999"})
+    for (const char *script : {"cuEventSynchronize#5=999", "cuEventSynchronize#12=999", "cuLaunchKernel#14=701",
+                               "maps=0 cuMemcpyDtoHAsync#9=999"})
       CHECK(first_program(with_fakes({{"FAKE_CUDA", script}}), 9000001) == "ran on cpu:0\n");
+    CHECK(first_program(with_fakes({{"FAKE_CUDA", "cuLaunchKernel#14=2"}}), 9000001) == "ran on cuda:0\n");
     // With nowhere to go on, the error says how far it got.
     const Result result = run({built("tests/first"), "9000001"},
-                              with_fakes({{"FAKE_CUDA", "cuLaunchKernel#4=999"}, {"BERTH_DEVICES", "cuda"}}));
+                              with_fakes({{"FAKE_CUDA", "cuLaunchKernel#14=999"}, {"BERTH_DEVICES", "cuda"}}));
     CHECK(has(result.out, "of its 9000001 items are done"));
   }
 

@@ -118,7 +118,7 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
   }
 
   TEST_CASE("the caller's own CUDA context stays current") {
-    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,90 cuLaunchKernel#2=2"}}))) return;
+    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,90 cuLaunchKernel#2=701"}}))) return;
     void *const cuda = dlopen("libcuda.so.1", RTLD_NOW);
     void *own = nullptr, *current = nullptr;
     reinterpret_cast<int (*)(unsigned)>(dlsym(cuda, "cuInit"))(0);

@@ -52,7 +52,9 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
   }
 
   TEST_CASE("running out of memory does not retire a device, and a sticky error does") {
-    if (relaunched(with_fakes({{"FAKE_CUDA", "cuMemAlloc#2=2 cuLaunchKernel#2=719"}, {"BERTH_ISOLATE", "0"}}))) return;
+    if (relaunched(with_fakes(
+            {{"FAKE_CUDA", "cuLaunchKernel#1=2 cuLaunchKernel#2=2 cuLaunchKernel#4=719"}, {"BERTH_ISOLATE", "0"}})))
+      return;
     const Runtime runtime;
     for (const auto &[device, fallbacks] : {std::pair("cpu:0", 1U), {"cuda:0", 0}, {"reference:0", 1}, {"cpu:0", 0}}) {
       const Call call = runtime.saxpy();

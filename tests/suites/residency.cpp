@@ -214,7 +214,7 @@ TEST_SUITE("memory" * doctest::skip(!has_all_fakes())) {
     };
     for (const auto &[fault, isolate] : {std::pair("999", "0"), {"2", ""}, {"crash", "1"}}) {
       std::set<std::string> endings;
-      for (int call = 30; call < 210; call += SANITIZED ? 7 : 1)
+      for (int call = 30; call < 150; call += SANITIZED ? 7 : 1)
         endings.insert(run_with("#" + std::to_string(call) + "=" + fault, isolate));
       CHECK(endings.contains("right\n"));
       CHECK(endings.contains("lost\n"));

@@ -2,7 +2,7 @@
 # first result is timed.
 own_folder = get_option('libdir') / 'berth'
 bench_parts = [
-  executable('first-berth', 'first_berth.c', dependencies: berth, install: true, install_dir: own_folder, install_rpath: '$ORIGIN/..'),
+  executable('first-berth', 'first_berth.c', dependencies: berth, install: true, install_dir: own_folder, build_rpath: '$ORIGIN/..', install_rpath: '$ORIGIN/..'),
 ]
 baselines = {}
 if 'opencl' in plugins

@@ -17,6 +17,8 @@ struct CUevent_st {};
 
 namespace {
 
+Needs on_a_stream() { return fake().script.number("old", 0) != 0 ? a_context : initialisation; }
+
 uintptr_t allocate(size_t size) {
   const auto address = reinterpret_cast<uintptr_t>(std::memset(std::malloc(size), 0xCD, size));
   fake().allocations[address] = size;
@@ -165,8 +167,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute /*which*/, CUfuncti
 CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned /*y*/, unsigned /*z*/, unsigned /*block_x*/,
                         unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, CUstream /*stream*/,
                         void **args, void ** /*extra*/) {
-  return call("cuLaunchKernel", fake().script.number("old", 0) != 0 ? a_context : initialisation,
-              [&] { return run_kernel(function, groups, args); });
+  return call("cuLaunchKernel", on_a_stream(), [&] { return run_kernel(function, groups, args); });
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned /*flags*/) {
@@ -182,13 +183,13 @@ CUresult cuEventCreate(CUevent *event, unsigned /*flags*/) {
   return call("cuEventCreate", a_context, [&] { return *event = new CUevent_st, 0; });
 }
 CUresult cuEventRecord(CUevent /*event*/, CUstream /*stream*/) {
-  return call("cuEventRecord", a_context, [] { return 0; });
+  return call("cuEventRecord", on_a_stream(), [] { return 0; });
 }
 CUresult cuEventQuery(CUevent /*event*/) {
-  return call("cuEventQuery", a_context, [] { return 0; });
+  return call("cuEventQuery", on_a_stream(), [] { return 0; });
 }
 CUresult cuEventSynchronize(CUevent /*event*/) {
-  return call("cuEventSynchronize", a_context, [] { return 0; });
+  return call("cuEventSynchronize", on_a_stream(), [] { return 0; });
 }
 CUresult cuEventDestroy(CUevent event) {
   return call("cuEventDestroy", a_context, [&] { return delete event, 0; });

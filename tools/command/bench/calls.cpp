@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <random>
 
@@ -35,6 +36,15 @@ std::map<std::string, baseline_timer *> load_baselines(const Options &options) {
   for (const std::string &path : options.baselines)
     if (!load(path)) throw Error(BERTH_ERROR_ARGUMENT, concat("the baseline cannot be used: ", dlerror()));
   return baselines;
+}
+
+// Khronos's OpenCL loader cuts OCL_ICD_FILENAMES up in place, which would hide drivers from the probes that follow.
+template <class Work> double keeping_environment(Work &&work) {
+  std::map<char *, std::string> before;
+  for (char **entry = environ; *entry != nullptr; ++entry) before[*entry] = *entry;
+  const double result = work();
+  for (const auto &[entry, text] : before) std::ranges::copy(text, entry);
+  return result;
 }
 
 // One runtime, with all that a job needs in it.
@@ -173,7 +183,7 @@ void time_job(const Job &job, const baseline_job &data, const std::vector<Subjec
       if (seconds < 0) throw Error(BERTH_ERROR_DRIVER, concat("the baseline ", name, " failed"));
       return seconds;
     };
-    if (timer(1) == 0) continue;
+    if (keeping_environment([&] { return timer(1); }) == 0) continue;
     names.push_back(name);
     timers.push_back(timer);
   }

@@ -103,7 +103,8 @@ void GpuPrinter::for_slots(const std::function<void()> &body) {
 
 // A compiler will not move one item's load above another's store to the same array, so each item would wait for
 // memory in turn. Items are independent, which lets their stores come after all their loads.
-void GpuPrinter::with_stores_last(const Statements &body, const std::function<void()> &print_slots) {
+void GpuPrinter::with_stores_last(const Statements &body, const std::function<void(const Print &)> &for_each,
+                                  const Print &inside) {
   std::vector<const Statement *> stores =
       slots_ <= max_unrolled_slots ? final_stores(body) : std::vector<const Statement *>();
   std::erase_if(stores, [&](const Statement *store) { return kernel_.role_of(*store->memory) != BERTH_INOUT; });
@@ -115,11 +116,11 @@ void GpuPrinter::with_stores_last(const Statements &body, const std::function<vo
     };
     held_stores_[store] = {hold("at_", 0), hold("new_", 1)};
   }
-  print_slots();
+  for_each(inside);
   for (const Statement *held : stores) {
     Statement late = *held;
     late.operands = {value_of(held_stores_[held].first), value_of(held_stores_[held].second)};
-    for_slots([&] { store(late); });
+    for_each([&] { store(late); });
   }
   held_stores_.clear();
 }
@@ -135,7 +136,7 @@ void GpuPrinter::for_items(const Statement &block, const std::function<void()> &
     is_inside.push_back(concat("item_", a, " >= ", low, " && item_", a, " < ", high));
     all_inside.push_back(concat("start_", a, " >= ", low, " && start_", a, " + ", kernel_.tile[axis], "l <= ", high));
   }
-  const auto slots = [&](bool guarded) {
+  const auto slots = [&](bool guarded, const Print &each) {
     for_slots([&] {
       uint32_t stride = 1;
       for (size_t axis = 0; axis < kernel_.axes(); ++axis) {
@@ -146,10 +147,10 @@ void GpuPrinter::for_items(const Statement &block, const std::function<void()> &
         line("i64 item_", a, " = first_", a, " + ", cast(BERTH_I64, concat("step_", a)), ";");
         stride *= own;
       }
-      if (!guarded) return inside();
+      if (!guarded) return each();
       braces(concat("if (", join(exists, " && "), ")"), [&] {
-        if (bounds.empty()) return inside();
-        braces(concat("if (", join(is_inside, " && "), ")"), inside);
+        if (bounds.empty()) return each();
+        braces(concat("if (", join(is_inside, " && "), ")"), each);
         braces("else", [&] { print(block.otherwise); });
       });
     });
@@ -157,8 +158,13 @@ void GpuPrinter::for_items(const Statement &block, const std::function<void()> &
   in_block_ = true;
   // Without branches between a thread's items, the compiler can start all their loads at once.
   if (slots_ > 1)
-    braces(concat("if (", join(all_inside, " && "), ")"), [&] { with_stores_last(block.body, [&] { slots(false); }); });
-  braces(slots_ > 1 ? "else" : "", [&] { slots(true); });
+    braces(concat("if (", join(all_inside, " && "), ")"),
+           [&] { with_stores_last(block.body, std::bind_front(slots, false), inside); });
+  // A small call is all tail, and may be reading across the bus.
+  braces(slots_ > 1 ? "else" : "", [&] {
+    if (slots_ > 1 && bounds.empty()) with_stores_last(block.body, std::bind_front(slots, true), inside);
+    else slots(true, inside);
+  });
   in_block_ = false;
 }
 

@@ -56,7 +56,9 @@ private:
   void declare_for_group(const Statement &statement);
   void for_slots(const std::function<void()> &body);
   void for_items(const Statement &block, const std::function<void()> &inside);
-  void with_stores_last(const Statements &body, const std::function<void()> &print_slots);
+  using Print = std::function<void()>;
+  void with_stores_last(const Statements &body, const std::function<void(const Print &)> &for_each,
+                        const Print &inside);
   void end_block(const Statement &block);
   void reduce(const Statement &statement);
   void scan(const Statement &statement);
