@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#define HOLDS(name, condition) typedef char name[(condition) ? 1 : -1]
+#define HOLDS(name, condition) typedef char layout_##name[(condition) ? 1 : -1]
 #define AT(type, field, offset) HOLDS(type##_##field##_has_moved, offsetof(type, field) == (offset))
 /* A new field changes the size here. It must change it, or struct_size would not show that it is there. */
 #define SIZE(type, size) HOLDS(type##_has_another_size, sizeof(type) == (size))

@@ -40,35 +40,25 @@ public:
   Translator(const uint32_t *words, size_t count) : CompilerGLSL(words, count) {
     add_header_line(half_functions);
     if (std::ranges::count(get_declared_capabilities(), spv::CapabilityInt64) != 0) add_header_line(wide_function);
-    for (uint32_t id = 0, bound = get_current_id_bound(); id < bound; ++id)
-      if (auto *const table = maybe_get<Constant>(id); table != nullptr && is_signed_array(table->constant_type))
-        for (spirv_cross::ConstantID &element : table->subconstants) element = without_sign(element);
   }
 
 private:
   using Type = spirv_cross::SPIRType;
-  using Constant = spirv_cross::SPIRConstant;
 
   void emit_instruction(const spirv_cross::Instruction &instruction) override {
     const uint16_t op = instruction.op;
-    uint32_t *const words = stream_mutable(instruction); // The result's type, the result, and the operands.
+    const uint32_t *const words = stream(instruction); // The result's type, the result, and the operands.
     if (op >= spv::OpShiftRightLogical && op <= spv::OpShiftLeftLogical && expression_type(words[3]).width == 64)
       return emit_shift(op, words);
     if ((op == spv::OpConvertFToU || op == spv::OpConvertFToS) && get<Type>(words[0]).width == 64)
       return emit_conversion(words);
-    for (uint32_t i = 2; op == spv::OpCompositeConstruct && is_signed_array(words[0]) && i < instruction.length; ++i)
-      words[i] = without_sign(words[i]);
-    if (op == spv::OpStore && is_element(words[0])) words[1] = without_sign(words[1]);
-    // Taken from an array that type_to_glsl has made unsigned, it must fail to compile rather than lose its sign.
-    if (op == spv::OpCompositeExtract && get<Type>(words[0]).basetype == Type::Int64)
-      forced_temporaries.insert(words[1]);
     CompilerGLSL::emit_instruction(instruction);
   }
 
   std::string cast(Type type, Type::BaseType base, uint32_t width, const std::string &value) {
     type.basetype = base;
     type.width = width;
-    return concat(type_to_glsl(type, 0), "(", value, ")");
+    return concat(type_to_glsl(type), "(", value, ")");
   }
 
   // Mesa 22.3 refuses a shift whose count has 64 bits.
@@ -92,39 +82,40 @@ private:
     emit_op(words[0], words[1], cast(result, result.basetype, 64, parts), false);
   }
 
-  // NVIDIA's driver 580 cannot compile a local array of int64_t. So arrays are unsigned, and a load restores the sign.
-  std::string type_to_glsl(const Type &type, uint32_t id) override {
-    Type declared = type;
-    if (type.basetype == Type::Int64 && !type.array.empty()) declared.basetype = Type::UInt64;
-    return CompilerGLSL::type_to_glsl(declared, id);
+  // NVIDIA's driver 580 does not link a local array of int64_t, and keeps only 32 bits of a constant that is stored in
+  // one of uint64_t. So a local array of anything that wide holds pairs of words. This gives its type, or null.
+  const Type *wide_array_at(uint32_t pointer) {
+    const spirv_cross::SPIRVariable *const variable = pointer != 0 ? maybe_get_backing_variable(pointer) : nullptr;
+    if (variable == nullptr) return nullptr;
+    const Type &type = get_variable_data_type(*variable);
+    const bool is_local =
+        variable->storage == spv::StorageClassFunction || variable->storage == spv::StorageClassPrivate;
+    return is_local && !type.array.empty() && type.width == 64 && type.vecsize == 1 ? &type : nullptr;
   }
 
-  bool is_signed_array(uint32_t type) const {
-    return get<Type>(type).basetype == Type::Int64 && !get<Type>(type).array.empty();
+  // Applies packInt2x32, unpackDouble2x32 or the like to what is loaded or stored.
+  void repack(const char *verb, uint32_t pointer, std::string &value, const Type &type) {
+    if (wide_array_at(pointer) == nullptr) return;
+    if (!type.array.empty() || maybe_get_backing_variable(pointer)->statically_assigned)
+      throw spirv_cross::CompilerError("it copies or initialises a local array of 64-bit elements as a whole");
+    const char *const kind = type.basetype == Type::Int64 ? "Int" : type.basetype == Type::UInt64 ? "Uint" : "Double";
+    value = concat(verb, kind, "2x32(", value, ")");
   }
 
-  bool is_element(uint32_t pointer) const {
-    const auto *const chain = maybe_get<spirv_cross::SPIRExpression>(pointer);
-    return chain != nullptr && chain->expression.ends_with(']');
-  }
-
-  // For what goes into such an array: that driver keeps only 32 bits when it converts a literal.
-  uint32_t without_sign(uint32_t value) {
-    if (maybe_get<Constant>(value) == nullptr) return value;
-    Constant literal = get<Constant>(value);
-    Type type = get<Type>(literal.constant_type);
-    if (type.basetype != Type::Int64 || !type.array.empty()) return value;
-    type.basetype = Type::UInt64;
-    const uint32_t first = ir.increase_bound_by(2);
-    literal.constant_type = first;
-    set<Type>(first, type);
-    set<Constant>(first + 1, literal);
-    return first + 1;
+  using CompilerGLSL::variable_decl;
+  std::string variable_decl(const Type &type, const std::string &name, uint32_t id) override {
+    if (type.array.empty() || wide_array_at(id) == nullptr) return CompilerGLSL::variable_decl(type, name, id);
+    return concat(type.basetype == Type::Int64 ? "ivec2 " : "uvec2 ", name, type_to_array_glsl(type));
   }
 
   void cast_from_variable_load(uint32_t source, std::string &value, const Type &type) override {
     CompilerGLSL::cast_from_variable_load(source, value, type);
-    if (type.basetype == Type::Int64 && type.array.empty()) value = cast(type, Type::Int64, 64, value);
+    repack("pack", source, value, type);
+  }
+
+  void cast_to_variable_store(uint32_t target, std::string &value, const Type &type) override {
+    CompilerGLSL::cast_to_variable_store(target, value, type);
+    repack("unpack", target, value, type);
   }
 };
 
