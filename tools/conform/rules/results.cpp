@@ -61,7 +61,8 @@ void check_results(Exam &exam, const char *rule, const char *isolate, int64_t mo
     if (agreed == before) left_out.emplace_back(name_of(kernel));
   }
   require(agreed != 0, "no kernel ran; `berth kernels --pack ", exam.path, "` says why");
-  exam.note = concat(agreed, " images agree", left_out.empty() ? "" : "; none ran of ", join(left_out, ", "));
+  exam.note = concat(agreed, agreed == 1 ? " image agrees" : " images agree", left_out.empty() ? "" : "; none ran of ",
+                     join(left_out, ", "));
 }
 
 void results_program(Exam &exam) { check_results(exam, "results.program", "0", 4099); }
