@@ -19,11 +19,16 @@ bool fault(std::string_view name) {
   return chosen != nullptr && name == chosen;
 }
 
+// A sanitizer would end the host's probe here, before conform could find the fault.
+[[gnu::no_sanitize_address, gnu::noinline]] void touch(const void *byte) {
+  static_cast<void>(*static_cast<const volatile char *>(byte));
+}
+
 struct Instance {
   explicit Instance(const berth_instance_options &options) : generation(++instances) {
     if (fault("wants-exact-sizes") && options.struct_size != sizeof options)
       throw Error(BERTH_ERROR_ARGUMENT, "the options have another size");
-    if (fault("reads-past-a-struct")) static_cast<void>(*reinterpret_cast<const volatile char *>(&options + 1));
+    if (fault("reads-past-a-struct")) touch(&options + 1);
     if (fault("logs-a-newline")) options.log(options.log_user, BERTH_LOG_INFO, "broken: starting\n");
     if (fault("has-no-driver")) throw Error(BERTH_ERROR_ABSENT, "its driver is not installed");
     if (fault("succeeds-with-no-device")) return;
@@ -94,7 +99,7 @@ struct Program {
 using Command = std::function<void()>;
 
 Command prepare(Program &program, const berth_launch &given) {
-  if (fault("keeps-a-borrowed-string")) static_cast<void>(*static_cast<const volatile char *>(program.entry));
+  if (fault("keeps-a-borrowed-string")) touch(program.entry);
   berth_launch launch = given;
   std::vector<berth_launch_arg> args(given.args, given.args + given.arg_count);
   for (berth_launch_arg &arg : args) {

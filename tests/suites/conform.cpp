@@ -122,7 +122,10 @@ TEST_SUITE("conform") {
         {"prints", "process.silence", "broken: opening the device"},
         {"crashes-at-exit", "process.exit", "SIGABRT"},
     };
-    for (const auto &each : cases) check_fails(broken, each.fault, each.rule, each.reason);
+    // A sanitizer makes a whole run slow, and the plain build shows which rule comes first.
+    for (const auto &each : cases)
+      check_fails(broken, each.fault, each.rule, each.reason,
+                  SANITIZED ? std::vector<std::string>{"--rule", each.rule} : std::vector<std::string>{});
     check_fails(broken, "hangs-in-a-second-wait", "event.wait", "hung for 3 s during wait",
                 {"--timeout", "3", "--rule", "event"});
   }
