@@ -27,6 +27,7 @@ libberth = shared_library(
   '../memory/uses.cpp',
   '../queue/engine.cpp',
   '../queue/queue.cpp',
+  '../queue/repeats.cpp',
   '../queue/step.cpp',
   '../queue/stream.cpp',
   '../runtime/attempt.cpp',

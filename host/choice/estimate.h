@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <ctime>
 
 namespace berth {
 
@@ -26,21 +27,29 @@ struct Estimate {
     // The first call of a run is slow, with cold caches and sleeping threads; but not by this much.
     trials = seconds > 0.1 || trials == 0 ? 0 : trials - 1;
     passed_over = 0;
+    day = today();
   }
+
+  // A program may make too few calls to doubt an estimate in any other way.
+  void age() {
+    if (today() - day > 1) trials = std::max(trials, 1U);
+  }
+  static uint32_t today() { return static_cast<uint32_t>(std::time(nullptr) / 86400); }
 
   // Another device was chosen, and this one was thought to be `ratio` times slower. That may be wrong, or no longer so,
   // and only trying will tell. It is tried less often the more that would waste, and the more often it has lost.
   void pass_over(double ratio) {
     if (++passed_over < patience * std::clamp(2 * (ratio - 1), 1.0, 16.0)) return;
     passed_over = 0;
-    patience = std::min(4 * patience, 256U);
+    patience = std::min(4 * patience, 512U);
     trials = 2;
     sample = 0;
   }
 
   std::array<float, 3> recent{}; // Newest first; 0 where there is none.
   float sample = 0;              // What a small part of a call on the CPU promised for each item, or 0.
-  uint32_t trials = 2, passed_over = 0, patience = 4;
+  uint32_t trials = 2, passed_over = 0, patience = 32;
+  uint32_t day = 0; // Since 1970, when it was last observed.
 };
 
 } // namespace berth

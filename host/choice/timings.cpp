@@ -39,7 +39,7 @@ void Timings::read_once() {
   for (size_t at = 0; at + sizeof(Stored) <= bytes.size(); at += sizeof(Stored)) {
     Stored stored{};
     std::memcpy(&stored, &bytes[at], sizeof stored);
-    entries_[stored.key].push_back(stored.entry);
+    entries_[stored.key].emplace_back(stored.entry).estimate.age();
   }
   is_read_ = true;
 }

@@ -3,6 +3,8 @@
 namespace berth {
 namespace {
 
+// Two calls may each hold what the other needs, so there is a limit.
+constexpr std::chrono::seconds longest_wait_for_room{2};
 constexpr uint64_t most_idle_bytes = uint64_t{2} << 30;
 
 } // namespace
@@ -92,12 +94,13 @@ void Context::give_back(std::unique_ptr<Lane> lane) {
   idle_.push_back(std::move(lane));
 }
 
-Heap::Lease Context::allocate(uint64_t bytes) {
-  for (;;) {
+Heap::Lease Context::allocate(uint64_t bytes, bool may_wait) {
+  for (Timeline::Deadline deadline;;) {
     try {
       return heap_.take(bytes);
     } catch (const Error &error) {
-      if (error.code != BERTH_ERROR_OUT_OF_MEMORY || !host.make_room(*this)) throw;
+      if (may_wait && !deadline) deadline = std::chrono::steady_clock::now() + longest_wait_for_room;
+      if (error.code != BERTH_ERROR_OUT_OF_MEMORY || !host.make_room(*this, deadline)) throw;
     }
   }
 }

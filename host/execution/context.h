@@ -4,6 +4,7 @@
 #include "execution/cache.h"
 #include "execution/lane.h"
 #include "memory/pinned.h"
+#include "memory/timeline.h"
 
 namespace berth {
 
@@ -11,8 +12,9 @@ namespace berth {
 struct HostSide {
   Pool pool;
   PinnedMemory pinned;
-  // Frees some memory of that device's hardware. False if there is none left to free.
-  std::function<bool(Context &)> make_room;
+  // Frees some memory of that device's hardware, and waits until the deadline for other work to let go of some. False
+  // if there is no more to be had.
+  std::function<bool(Context &, Timeline::Deadline)> make_room;
 };
 
 class Context : public std::enable_shared_from_this<Context> {
@@ -26,7 +28,7 @@ public:
   berth_program *program(const Signature &signature, const Image &image, const Plugin *origin);
 
   // Device memory. If there is not enough, room is made.
-  Heap::Lease allocate(uint64_t bytes);
+  Heap::Lease allocate(uint64_t bytes, bool may_wait = true);
   Block allocate_block(uint32_t kind, uint64_t bytes);
   sdk::Owner<berth_memory *> import(void *address, uint64_t bytes, berth_role role) {
     return driver_->import(handle_.get(), address, bytes, role);

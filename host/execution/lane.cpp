@@ -11,6 +11,7 @@ Lane::Lane(Context &context)
     : context_(context), driver_(context.driver()), pool_(context.host.pool), queue_(context.make_queue()) {}
 
 berth_memory *Lane::scratch(size_t position, uint64_t bytes) {
+  scratch_end_ = std::max(scratch_end_, position + 1);
   Heap::Lease &lease = scratch_[position];
   if (lease == nullptr || lease->size < bytes) {
     lease = nullptr;
@@ -20,7 +21,7 @@ berth_memory *Lane::scratch(size_t position, uint64_t bytes) {
 }
 
 void Lane::reset() {
-  for (Heap::Lease &lease : scratch_) lease = nullptr;
+  while (scratch_end_ != 0) scratch_[--scratch_end_] = nullptr;
   imports_.clear();
   deadline.reset();
   has_launched = nullptr;

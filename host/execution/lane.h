@@ -80,7 +80,7 @@ private:
   std::array<std::optional<sdk::Owner<berth_event *>>, Ring::max_blocks> in_flight_;
   std::array<Part, Ring::max_blocks> parts_;
   Ring ring_;
-  size_t current_ = 0;
+  size_t current_ = 0, scratch_end_ = 0;
   bool is_recorded_ = true; // Whether an event follows the last command.
 };
 

@@ -88,13 +88,16 @@ TransferPlan plan_transfers(const Call &call, const Image &image, const berth_de
   TransferPlan plan;
   plan.commits_slices = (inout & sliced) != 0;
   // What all items update is updated with atomics, which are slow across the bus.
-  const bool is_tiny = !is_plain && bytes_in(call, all) <= tiny_bytes && call.item_count() <= tiny_items;
+  const bool is_tiny = !is_plain && call.signature->axes.size() == 1 && bytes_in(call, all) <= tiny_bytes &&
+                       call.item_count() <= tiny_items;
   if ((device.flags & BERTH_DEVICE_MAPS_PINNED) != 0)
     plan.mapped = is_tiny && longest == call.length() ? (all & ~inout) | streamed : streamed;
+  // Nor do a group's single bytes fill a packet on it.
+  plan.mapped &= host_arrays(call, [&](size_t i) { return berth_type_size(parameters[i].type) > 1; });
 
   // With both kinds of `inout` array, each slice brings the unsliced ones back, so there should be few slices.
   const bool pipelines = streamed != 0 && !is_tiny && !(plan.commits_slices && (inout & ~sliced) != 0);
-  int64_t length = plan.commits_slices ? committable_length(call, longest) : longest;
+  int64_t length = plan.commits_slices && !is_tiny ? committable_length(call, longest) : longest;
   if (pipelines)
     length = std::min(length,
                       pipelined_length(call, image, sliced, plan.mapped != 0 ? most_mapped_bytes : most_copied_bytes));

@@ -3,12 +3,26 @@
 #include "memory/store.h"
 
 namespace berth {
+namespace {
+thread_local int own_holds = 0;
+}
 
 Buffer::Buffer(Store &store, berth_type type, int64_t count) : BufferShape{type, count}, store(store) {
-  (os::lock_state(), store.buffers.insert(this));
+  const auto lock = os::lock_state();
+  store.buffers.insert(this);
+  note_change();
 }
 
 Buffer::~Buffer() { (os::lock_state(), store.buffers.erase(this)); }
+
+void Buffer::hold(int change) {
+  holds_ += change;
+  own_holds += change;
+}
+
+size_t Buffer::holds_of_this_thread() { return static_cast<size_t>(own_holds); }
+
+void Buffer::note_change() { version = ++store.clock; }
 
 Buffer::Copy *Buffer::find(const Context *context) {
   const auto found = std::ranges::find(copies_, context, [](const Copy &copy) { return copy.context.get(); });
@@ -50,6 +64,7 @@ char *Buffer::bring_home(bool keeps) {
   if ((os::lock_state(), is_blank_)) std::memset(host, 0, bytes());
   else fetch(host, 0, bytes());
   const auto lock = os::lock_state();
+  note_change();
   host_valid_ = true;
   is_blank_ = false;
   repaid = 0;
@@ -83,6 +98,7 @@ berth_memory *Buffer::on(Device &device, const std::shared_ptr<Context> &context
     store.note_move(device, bytes(), os::Clock::now() - start);
   }
   const auto lock = os::lock_state();
+  note_change();
   if (moves) repaid = 0;
   copy->is_valid = copy->is_valid || (moves && copy->lease != nullptr);
   copy->last_used = ++store.clock;
@@ -92,6 +108,7 @@ berth_memory *Buffer::on(Device &device, const std::shared_ptr<Context> &context
 
 void Buffer::note_written(const Context *place) {
   const auto lock = os::lock_state();
+  note_change();
   host_valid_ = place == nullptr || find(place)->lease == nullptr;
   for (Copy &copy : copies_) copy.is_valid = !host_valid_ && copy.context.get() == place;
   is_blank_ = false;
@@ -99,6 +116,7 @@ void Buffer::note_written(const Context *place) {
 
 void Buffer::spoil(const Context *place, const std::string &reason) {
   const auto lock = os::lock_state();
+  note_change();
   Copy *const copy = find(place);
   (copy != nullptr && copy->lease != nullptr ? copy->is_valid : host_valid_) = false;
   loss_ = reason;
@@ -107,6 +125,7 @@ void Buffer::spoil(const Context *place, const std::string &reason) {
 void Buffer::lose(const std::string &reason) {
   const auto lock = os::lock_state();
   for (Copy &copy : copies_) copy.is_valid = false;
+  note_change();
   host_valid_ = is_blank_ = false;
   loss_ = reason;
 }
@@ -155,14 +174,14 @@ char *Buffer::map(berth_role role) {
 }
 
 bool Buffer::is_idle() const {
-  return holds_ == 0 &&
-         std::ranges::all_of(uses_, [](const Use &use) { return use.timeline->has_reached(use.launch); });
+  return holds_ == 0 && std::ranges::all_of(uses_, [](const Use &use) { return use.timeline->has_landed(use.launch); });
 }
 
 // The caller holds `moving_`.
 void Buffer::discard(const std::function<bool(const Copy &)> &unwanted) {
   std::list<Copy> discarded; // Destroyed after the lock is released.
   const auto lock = os::lock_state();
+  note_change();
   for (auto copy = copies_.begin(); is_idle() && copy != copies_.end();)
     if (const auto at = copy++; unwanted(*at)) discarded.splice(discarded.end(), copies_, at);
 }
@@ -174,6 +193,7 @@ bool Buffer::evict(const Context &context) {
   if (copy == nullptr || !is_idle()) return false;
   const bool is_needed = is_valid(*copy);
   if (copy->is_valid && context.is_lost()) loss_ = concat("only ", copy->device->id, " had it, and ", context.loss());
+  note_change();
   is_leaving_ = true;
   lock.unlock();
   const sdk::Owner<Buffer *> at_end(this, [](Buffer *buffer) { (os::lock_state(), buffer->is_leaving_ = false); });
@@ -212,7 +232,6 @@ Buffer::Copy *Buffer::ready_on(const Context &context, bool writes) {
   }
   if (ready == nullptr || is_leaving_ || !is_valid(*ready) || (writes && host_valid_ && ready->lease != nullptr))
     return nullptr;
-  ready->last_used = ++store.clock;
   last_place_ = &context;
   return ready;
 }

@@ -32,10 +32,10 @@ public:
   // While there is one, no copy is freed.
   class Hold {
   public:
-    explicit Hold(Buffer &buffer) : buffer_(buffer) { ++buffer.holds_; }
+    explicit Hold(Buffer &buffer) : buffer_(buffer) { buffer.hold(1); }
     Hold(const Hold &) = delete;
     Hold &operator=(const Hold &) = delete;
-    ~Hold() { --buffer_.holds_; }
+    ~Hold() { buffer_.hold(-1); }
 
   private:
     Buffer &buffer_;
@@ -51,6 +51,10 @@ public:
   }
   // Whether the call leaves nothing of what the buffer had.
   bool is_overwritten(const berth_launch_arg &as) const { return as.role == BERTH_OUT && as.size == bytes(); }
+
+  // Adds or takes away a hold, for this thread.
+  void hold(int change);
+  static size_t holds_of_this_thread();
 
   // Its memory in that place, which is brought up to date if `keeps`. Throws ERROR_DATA_LOST. The caller has a Hold.
   char *on_host(bool keeps);
@@ -81,12 +85,16 @@ public:
   // The copy that a launch there can use with no more ado: up to date, and if `writes`, the only one that is.
   Copy *ready_on(const Context &context, bool writes);
   const std::list<Copy> &copies() const { return copies_; }
-  Use &use_by(Timeline &timeline);
+  // For work that is about to use it.
+  Use &use_by(Timeline &timeline, bool writes);
+  const std::vector<Use> &uses() const { return uses_; }
   // Adds the work on other timelines that a reader, or a writer, must come after. False if there is none.
   bool must_follow(const Timeline *own, bool writes, std::vector<Moment> *moments) const;
   bool has_launched_write(const Timeline &timeline) const;
 
   Store &store;
+  // While this stays the same, so does all that a queue has found out about the buffer. No two buffers share a value.
+  uint64_t version = 0;
   // For the automatic choice: what the program has read and written since the last call, and how much of a move to
   // `wanted_on` the calls that did without it have paid for.
   uint64_t program_bytes = 0;
@@ -98,6 +106,7 @@ private:
     return !copy.context->is_lost() && (copy.lease ? copy.is_valid : host_valid_);
   }
   bool is_idle() const;
+  void note_change();
   Copy *find(const Context *context);
   void fetch(void *to, uint64_t offset, uint64_t size);
   char *bring_home(bool keeps);

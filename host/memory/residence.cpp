@@ -3,9 +3,7 @@
 namespace berth {
 
 Residence::Residence(const Call &given, Device &device, const std::shared_ptr<Context> &context)
-    : call(given), given_(given), place_(context.get()) {
-  // All are held first, so that making room for one does not evict another.
-  each_of(given.resident, [&](size_t i) { holds_[i].emplace(Buffer::of(given, i)); });
+    : call(given), given_(given), place_(context.get()), holds_(given) {
   each_of(given.resident, [&](size_t i) {
     Buffer &buffer = Buffer::of(given, i);
     berth_launch_arg &array = call.args[i];

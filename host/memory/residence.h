@@ -18,10 +18,22 @@ public:
   Call call; // With the buffers' memory in their place.
 
 private:
+  struct Holds {
+    explicit Holds(const Call &call) : call(call) { change(1); }
+    Holds(const Holds &) = delete;
+    Holds &operator=(const Holds &) = delete;
+    ~Holds() { change(-1); }
+    void change(int by) const {
+      each_of(call.resident, [&](size_t i) { Buffer::of(call, i).hold(by); });
+    }
+
+    const Call &call;
+  };
+
   const Call &given_;
   const Context *place_;
   uint32_t written_ = 0;
-  std::array<std::optional<Buffer::Hold>, max_parameters> holds_;
+  const Holds holds_; // All are held first, so that making room for one does not evict another.
 };
 
 } // namespace berth

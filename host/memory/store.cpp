@@ -16,7 +16,7 @@ Block allocate_on_host(uint64_t bytes) { return {os::map_pages(bytes), {}, bytes
 Store::Store(Runtime &runtime)
     : runtime(runtime), pool(runtime.host.pool),
       host_heap(allocate_on_host, std::min(os::physical_memory() / 16, most_idle_host_bytes), 0) {
-  runtime.host.make_room = [this](Context &needy) { return make_room(needy); };
+  runtime.host.make_room = std::bind_front(&Store::make_room, this);
 }
 
 std::shared_ptr<Buffer> Store::create(berth_type type, int64_t count) {
@@ -43,7 +43,7 @@ std::vector<std::shared_ptr<Context>> Store::open_contexts() {
   return contexts;
 }
 
-bool Store::make_room(Context &needy) {
+bool Store::make_room(Context &needy, Timeline::Deadline deadline) {
   const auto competes = [&](const Context &other) {
     return &other == &needy || same_hardware(other.device, needy.device);
   };
@@ -65,9 +65,20 @@ bool Store::make_room(Context &needy) {
         victims.push_back({{copy.is_valid, copy.last_used}, buffer.get(), copy.context});
   }
   std::ranges::sort(victims, {}, &Victim::worth);
-  return std::ranges::any_of(victims, [](const Victim &victim) {
-    return victim.buffer->evict(*victim.context) && (victim.context->trim(), true);
-  });
+  for (const Victim &victim : victims) {
+    if (!victim.buffer->evict(*victim.context)) continue;
+    victim.context->trim();
+    return true;
+  }
+  if (!deadline || os::Clock::now() > *deadline || victims.size() <= Buffer::holds_of_this_thread()) return false;
+  // Others are using them. A queue knows that its launches are over only once somebody waits for them.
+  const os::Clock::time_point soon = os::Clock::now() + std::chrono::milliseconds(1);
+  for (const Victim &victim : victims) {
+    const std::vector<Buffer::Use> uses = (os::lock_state(), victim.buffer->uses());
+    for (const Buffer::Use &use : uses) use.timeline->await(use.launch, soon);
+  }
+  std::this_thread::sleep_until(soon);
+  return true;
 }
 
 void Store::trim() {

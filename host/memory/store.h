@@ -29,7 +29,7 @@ public:
   uint64_t clock = 0;
 
 private:
-  bool make_room(Context &needy);
+  bool make_room(Context &needy, Timeline::Deadline deadline);
   std::vector<std::shared_ptr<Buffer>> all();
   std::vector<std::shared_ptr<Context>> open_contexts();
 };

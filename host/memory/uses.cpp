@@ -3,9 +3,11 @@
 
 namespace berth {
 
-Buffer::Use &Buffer::use_by(Timeline &timeline) {
-  for (Use &use : uses_)
-    if (use.timeline.get() == &timeline) return use;
+Buffer::Use &Buffer::use_by(Timeline &timeline, bool writes) {
+  const auto own = std::ranges::find(uses_, &timeline, [](const Use &use) { return use.timeline.get(); });
+  const auto conflicts = [&](const Use &use) { return use.timeline.get() != &timeline && (writes || use.write != 0); };
+  if (own == uses_.end() || std::ranges::any_of(uses_, conflicts)) note_change();
+  if (own != uses_.end()) return *own;
   std::erase_if(uses_, [](const Use &use) { return use.timeline->has_reached(use.any); });
   return uses_.emplace_back(Use{timeline.shared_from_this()});
 }
@@ -31,10 +33,11 @@ void Buffer::await_queues(bool writes) {
   std::vector<Moment> moments;
   (os::lock_state(), must_follow(nullptr, writes, &moments));
   for (const auto &[timeline, number] : moments) {
-    if (timeline->await(number)) continue;
+    if (timeline->await(number, {})) continue;
     auto lock = os::lock_state();
-    const bool was_to_change = !timeline->has_reached(use_by(*timeline).write);
+    const bool was_to_change = !timeline->has_reached(use_by(*timeline, false).write);
     std::erase_if(uses_, [&timeline = timeline](const Use &use) { return use.timeline == timeline; });
+    note_change();
     lock.unlock();
     if (was_to_change) lose("a queue was still to write it when this process was forked");
   }

@@ -15,7 +15,6 @@ namespace berth::os {
 namespace {
 
 std::mutex state;
-std::atomic<unsigned> forks{0};
 
 [[gnu::constructor]] void watch_forks() {
   pthread_atfork([] { state.lock(); }, [] { state.unlock(); },
@@ -100,8 +99,6 @@ std::thread start_thread(std::function<void()> body) {
   } const blocked;
   return std::thread(std::move(body));
 }
-
-unsigned fork_count() { return forks.load(std::memory_order_relaxed); }
 
 std::unique_lock<std::mutex> lock_state() { return std::unique_lock(state); }
 

@@ -45,7 +45,8 @@ bool spin_until(Condition &&holds, std::chrono::nanoseconds limit = std::chrono:
 }
 
 // Differs between a process and the children that it forks.
-unsigned fork_count();
+inline std::atomic<unsigned> forks{0};
+inline unsigned fork_count() { return forks.load(std::memory_order_relaxed); }
 
 // The lock on every runtime's lists. Hold it briefly, and never around a driver or a callback. fork() waits
 // for it, so a child never sees a list that is half updated. `(os::lock_state(), field)` reads one field under it.

@@ -14,7 +14,8 @@
 namespace berth::os {
 namespace {
 
-constexpr uint64_t largest_page = 64 << 10;
+constexpr uint64_t largest_page = 64 << 10, huge_page = 2 << 20;
+constexpr int collapse = 25; // MADV_COLLAPSE, which came with Linux 6.1.
 
 [[noreturn]] void no_memory(int number) {
   throw Error(BERTH_ERROR_OUT_OF_MEMORY, "memory cannot be shared with the helper process: " + describe_errno(number),
@@ -25,12 +26,23 @@ constexpr uint64_t largest_page = 64 << 10;
 
 Region::Region(int arena, uint64_t offset, uint64_t size, bool is_owner)
     : offset(offset), size(size), is_owner_(is_owner) {
-  void *const address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, arena, static_cast<off_t>(offset));
-  if (address == MAP_FAILED) no_memory(errno);
-  data = static_cast<char *>(address);
+  // A GPU reads huge pages faster, and they need an address that is aligned like the offset.
+  void *const room = mmap(nullptr, size + huge_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) no_memory(errno);
+  room_ = {room, [size](void *owned) { munmap(owned, size + huge_page); }};
+  char *const wanted =
+      static_cast<char *>(room) + (huge_page - reinterpret_cast<uintptr_t>(room) % huge_page) % huge_page;
+  if (mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, arena, static_cast<off_t>(offset)) ==
+      MAP_FAILED)
+    no_memory(errno);
+  data = wanted;
+  if (!is_owner || size < 2 * huge_page) return;
+  for (uint64_t page = 0; page < size; page += huge_page) data[page] = 0;
+  madvise(data, size / huge_page * huge_page, collapse);
 }
 
 void Region::swap(Region &other) noexcept {
+  std::swap(room_, other.room_);
   std::swap(data, other.data);
   std::swap(offset, other.offset);
   std::swap(size, other.size);
@@ -38,9 +50,7 @@ void Region::swap(Region &other) noexcept {
 }
 
 Region::~Region() {
-  if (data == nullptr) return;
-  if (is_owner_) madvise(data, size, MADV_REMOVE);
-  munmap(data, size);
+  if (data != nullptr && is_owner_) madvise(data, size, MADV_REMOVE);
 }
 
 Arena::Arena() {
@@ -52,7 +62,9 @@ Arena::Arena() {
 
 Region Arena::allocate(uint64_t size) {
   size = (size / largest_page + 1) * largest_page;
-  const uint64_t offset = used_.fetch_add(size);
+  const uint64_t slack = size >= 2 * huge_page ? huge_page : 0;
+  const uint64_t offset =
+      slack != 0 ? (used_.fetch_add(size + slack) / huge_page + 1) * huge_page : used_.fetch_add(size);
   // Past the limit on a file's size, growing one raises SIGXFSZ.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) no_memory(EFBIG);
   // EPERM is the seal: another thread has made the file larger already.

@@ -3,6 +3,8 @@
 
 #include "os/file.h"
 
+#include <berth/sdk/owner.hpp>
+
 #include <atomic>
 #include <chrono>
 
@@ -27,6 +29,7 @@ public:
 private:
   void swap(Region &other) noexcept;
 
+  sdk::Owner<void *> room_;
   bool is_owner_ = false;
 };
 

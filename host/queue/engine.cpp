@@ -25,8 +25,8 @@ Route *first_for(const Routes &routes, const Call &call) {
 
 } // namespace
 
-Engine::Engine(Runtime &runtime, Device *device, Timeline &timeline, std::atomic<uint64_t> &done)
-    : runtime_(runtime), device_(device), timeline_(timeline), done_(done) {
+Engine::Engine(Runtime &runtime, Device *device, Timeline &timeline)
+    : runtime_(runtime), device_(device), timeline_(timeline) {
   if (device == nullptr) return;
   std::shared_ptr<Context> context;
   try {
@@ -56,34 +56,45 @@ Route *Engine::route_for(Kernel &kernel, const Call &call) {
 }
 
 // The caller holds the lock. A claim that comes to nothing is only cautious: the work takes the same number.
-inline const Buffer::Copy *Engine::claim(Buffer &buffer, bool writes, bool is_ordered) {
-  if (!is_ordered && buffer.must_follow(&timeline_, writes, nullptr)) return nullptr;
-  const Buffer::Copy *const copy = buffer.ready_on(*stream_->context, writes);
-  if (copy == nullptr) return nullptr;
-  Buffer::Use &use = buffer.use_by(timeline_);
-  use.any = std::max(use.any, use.launch = ended_ + 1);
-  if (writes) use.write = std::max(use.write, use.launched_write = use.launch);
-  buffer.program_bytes = 0;
-  return copy;
+std::optional<Claim> Engine::claim(Buffer &buffer, bool writes, bool is_ordered) {
+  const bool must_follow = buffer.must_follow(&timeline_, writes, nullptr);
+  Buffer::Copy *const copy = must_follow && !is_ordered ? nullptr : buffer.ready_on(*stream_->context, writes);
+  if (copy == nullptr) return std::nullopt;
+  Claim made{&buffer, copy, &buffer.use_by(timeline_, writes), writes, 0};
+  // What another queue has been given since comes after this work, and before any more of it.
+  made.version = must_follow ? 0 : buffer.version;
+  made.renew(ended_ + 1);
+  timeline_.landed = 0;
+  return made;
 }
 
-bool Engine::try_launch(Kernel &kernel, Call &call, bool is_ordered) {
+bool Engine::try_repeat(const Kernel &kernel, std::span<const berth_arg> args) {
+  Repeat *const repeat = stream_ != nullptr ? stream_->repeats.find(kernel, args) : nullptr;
+  if (repeat == nullptr || !repeat->renew(ended_ + 1) || stream_->context->is_lost()) return false;
+  try {
+    stream_->launch(*repeat, args);
+    return true;
+  } catch (const Error &error) {
+    return recover(error, kernel.signature.name);
+  }
+}
+
+bool Engine::try_launch(Kernel &kernel, std::span<const berth_arg> args, Call &call, bool is_ordered) {
   if (stream_ == nullptr || call.resident != kernel.array_positions) return false;
   Route *const route = route_for(kernel, call);
   if (route == nullptr || !stream_->takes(*route, call)) return false;
-  std::array<berth_memory *, max_parameters> memories;
-  bool is_ready = true;
+  claims_.clear();
   {
     const auto lock = os::lock_state();
     each_of(call.resident, [&](size_t i) {
-      const Buffer::Copy *const copy =
-          is_ready ? claim(Buffer::of(call, i), call.args[i].role != BERTH_IN, is_ordered) : nullptr;
-      if ((is_ready = copy != nullptr)) memories[i] = copy->memory();
+      if (const auto made = claim(Buffer::of(call, i), call.args[i].role != BERTH_IN, is_ordered))
+        claims_.push_back(*made);
     });
   }
-  if (!is_ready) return false;
-  each_of(call.resident, [&](size_t i) { call.args[i].value.memory = memories[i]; });
-  const std::optional<Error> error = failure_of([&] { stream_->launch(kernel, *route, call); });
+  if (claims_.size() != static_cast<size_t>(std::popcount(call.resident))) return false;
+  each_of(call.resident,
+          [&, next = claims_.begin()](size_t i) mutable { call.args[i].value.memory = next++->copy->memory(); });
+  const std::optional<Error> error = failure_of([&] { stream_->launch(kernel, *route, call, args, claims_); });
   return !error || recover(*error, kernel.signature.name);
 }
 
@@ -93,9 +104,9 @@ bool Engine::try_replay(const Script &script, bool is_ordered) {
   {
     const auto lock = os::lock_state();
     for (const auto &[buffer, writes] : script.accesses.list) {
-      const Buffer::Copy *const copy = claim(*buffer, writes, is_ordered);
-      if (copy == nullptr) return false;
-      memories_.emplace_back(copy->memory(), copy->serial);
+      const std::optional<Claim> made = claim(*buffer, writes, is_ordered);
+      if (!made) return false;
+      memories_.emplace_back(made->copy->memory(), made->copy->serial);
     }
   }
   bool is_replayed = false;
@@ -124,12 +135,12 @@ void Engine::prepare(Device &device) {
 
 void Engine::run(const Step &step) {
   Call call = step.call();
-  if (call.empty() || try_launch(step.kernel, call, true)) return;
+  if (call.empty() || try_launch(step.kernel, step.args, call, true)) return;
   call = step.call();
   run_ordinary(step.kernel, call);
 }
 
-bool Engine::try_run_quick(Kernel &kernel, Call &call) {
+bool Engine::can_run_quick(const Call &call) const {
   if (stream_ != nullptr && stream_->is_busy()) return false;
   bool is_free = true;
   if (call.resident != 0) {
@@ -140,7 +151,6 @@ bool Engine::try_run_quick(Kernel &kernel, Call &call) {
           is_free && buffer.is_on(nullptr) && !buffer.must_follow(&timeline_, call.args[i].role != BERTH_IN, nullptr);
     });
   }
-  if (is_free) run_ordinary(kernel, call);
   return is_free;
 }
 
@@ -205,19 +215,20 @@ bool Engine::pass_mark(Deadline deadline) {
     return true;
   }
   if (!number) return false;
-  if (assertion) fail(done_ + 1, *assertion);
+  if (assertion) fail(timeline_.done + 1, *assertion);
   stream_->device.note_success();
-  done_ = stream_->is_busy() ? *number : ended_;
+  timeline_.done = stream_->is_busy() ? *number : ended_;
   return true;
 }
 
 void Engine::drain() {
   if (stream_ != nullptr && stream_->has_unmarked()) mark_now();
   while (stream_ != nullptr && stream_->is_busy()) pass_mark({});
+  timeline_.landed = ended_ + 1;
 }
 
 bool Engine::await(uint64_t number, Deadline deadline) {
-  while (done_ < number) {
+  while (timeline_.done < number) {
     if (stream_->last_marked() < number && !stream_->is_full()) mark_now();
     else if (!pass_mark(deadline)) return false;
   }
@@ -228,9 +239,9 @@ void Engine::fail_stream(const Error &error) {
   const Error told(error.code, concat(stream_->device.id, " failed: ", error.what()), error.remedy);
   stream_->device.note_failure(stream_->context.get(), error);
   runtime_.store.lose_writes(timeline_, concat("queued work was writing it when ", told.what()));
-  fail(done_ + 1, told);
+  fail(timeline_.done + 1, told);
   stream_ = nullptr;
-  done_ = ended_;
+  timeline_.done = ended_;
 }
 
 void Engine::fail(uint64_t number, const Error &error) {

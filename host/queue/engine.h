@@ -8,29 +8,30 @@ namespace berth {
 
 class Engine {
 public:
-  using Deadline = std::optional<os::Clock::time_point>;
+  using Deadline = Timeline::Deadline;
   struct Failure {
     uint64_t number; // Of the first piece of work that it may have been.
     Error error;
   };
 
-  // `done` is the timeline's count. A null device leaves each call to the usual choice.
-  Engine(Runtime &runtime, Device *device, Timeline &timeline, std::atomic<uint64_t> &done);
+  // A null device leaves each call to the usual choice.
+  Engine(Runtime &runtime, Device *device, Timeline &timeline);
 
   // Each piece of work has the number after the last one's, and ends with end(). None of these throws for a failure of
   // the work. Those that start with try_ never wait for earlier work, and return false if they have done nothing.
   // `is_ordered` says that what the work must follow on other queues has ended.
-  bool try_launch(Kernel &kernel, Call &call, bool is_ordered);
+  bool try_repeat(const Kernel &kernel, std::span<const berth_arg> args);
+  bool try_launch(Kernel &kernel, std::span<const berth_arg> args, Call &call, bool is_ordered);
   bool try_replay(const Script &script, bool is_ordered);
   void run(const Step &step);
-  bool try_run_quick(Kernel &kernel, Call &call);
+  void run_ordinary(Kernel &kernel, Call &call);
   void replay(const Script &script);
   // Runs `work` once all before it has ended. If it fails, what it was to write is lost.
   void run_after_all(const Accesses &accesses, const std::function<void()> &work);
   void mark();
   void end() {
     ++ended_;
-    if (stream_ == nullptr || !stream_->is_busy()) done_.store(ended_, std::memory_order_release);
+    if (stream_ == nullptr || !stream_->is_busy()) timeline_.done.store(ended_, std::memory_order_release);
     else if (stream_->wants_mark()) mark_now();
   }
 
@@ -41,6 +42,8 @@ public:
     const uint64_t key = key_of(kernel, call);
     return quick_[key % quick_.size()].load(std::memory_order_relaxed) == key;
   }
+  // Whether it would now find its buffers on the host, and have nothing to wait for.
+  bool can_run_quick(const Call &call) const;
   // Whether a mark would have to wait.
   bool is_full() const { return stream_ != nullptr && stream_->is_full(); }
   void close() { stream_ = nullptr; }
@@ -58,10 +61,9 @@ private:
   static uint64_t key_of(const Kernel &kernel, const Call &call) {
     return call.shape() + reinterpret_cast<uintptr_t>(&kernel);
   }
-  void run_ordinary(Kernel &kernel, Call &call);
   void fail_work(const Accesses &accesses, const Error &error);
   Route *route_for(Kernel &kernel, const Call &call);
-  const Buffer::Copy *claim(Buffer &buffer, bool writes, bool is_ordered);
+  std::optional<Claim> claim(Buffer &buffer, bool writes, bool is_ordered);
   void prepare(Device &device);
   void mark_now();
   bool pass_mark(Deadline deadline);
@@ -73,10 +75,10 @@ private:
   Runtime &runtime_;
   Device *const device_;
   Timeline &timeline_;
-  std::atomic<uint64_t> &done_;
   uint64_t ended_ = 0;
   std::unique_ptr<Stream> stream_;
   std::vector<KnownRoutes> known_;
+  std::vector<Claim> claims_;
   Stream::Memories memories_;
   std::array<std::atomic<uint64_t>, 61> quick_{};
 };

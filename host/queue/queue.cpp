@@ -39,22 +39,29 @@ template <class Work> void Queue::with_engine(Lock &lock, Work &&work) {
 }
 
 void Queue::enqueue(Kernel &kernel, std::span<const berth_arg> args) {
+  Lock lock = enter();
+  if (is_idle() && engine_.try_repeat(kernel, args)) end_at_once();
+  else enqueue_afresh(lock, kernel, args);
+}
+
+[[gnu::noinline]] void Queue::enqueue_afresh(Lock &lock, Kernel &kernel, std::span<const berth_arg> args) {
   check_runtime(runtime, kernel.runtime, "kernel");
   Call call(kernel.signature, args);
   if (call.empty()) return;
   check_arrays(kernel, call, args);
-  Lock lock = enter();
-  if (is_idle() && engine_.try_launch(kernel, call, false)) return end_at_once();
-  enqueue_otherwise(lock, kernel, args);
-}
-
-void Queue::enqueue_otherwise(Lock &lock, Kernel &kernel, std::span<const berth_arg> args) {
-  Call call(kernel.signature, args);
+  if (Call launched = call; is_idle() && engine_.try_launch(kernel, args, launched, false)) return end_at_once();
   const bool is_quick = engine_.is_quick(kernel, call);
-  if (is_quick) {
-    // With only quick jobs left, the queue's thread would never catch up with a loop of these.
-    while (ended_ != submitted_ && has_reached(last_slow_)) can_run_job() ? run_job(lock) : changed_.wait(lock);
-    if (is_idle() && engine_.try_run_quick(kernel, call)) return end_at_once();
+  // With only quick jobs left, the queue's thread would never catch up with a loop of these.
+  while (is_quick && ended_ != submitted_ && has_reached(last_slow_))
+    can_run_job() ? run_job(lock) : changed_.wait(lock);
+  if (is_quick && is_idle() && engine_.can_run_quick(call)) {
+    ++submitted_;
+    with_engine(lock, [&] {
+      engine_.run_ordinary(kernel, call);
+      engine_.end();
+    });
+    ++ended_;
+    return;
   }
   Accesses accesses;
   accesses.add(call);
@@ -104,7 +111,7 @@ void Queue::submit(Lock &lock, const Accesses &accesses, Job job, bool is_quick)
   const auto state = os::lock_state();
   for (const auto &[buffer, writes] : accesses.list) {
     buffer->must_follow(this, writes, &added.after);
-    Buffer::Use &use = buffer->use_by(*this);
+    Buffer::Use &use = buffer->use_by(*this, writes);
     use.any = submitted_;
     if (writes) use.write = submitted_;
   }
@@ -138,14 +145,14 @@ void Queue::serve() {
       const uint64_t ended = ended_;
       const std::vector<Moment> after = jobs_.front().after;
       lock.unlock();
-      for (const auto &[timeline, number] : after) timeline->await(number);
+      for (const auto &[timeline, number] : after) timeline->await(number, {});
       lock.lock();
       if (ended == ended_ && !is_engine_taken_) jobs_.front().after.clear();
     }
   }
 }
 
-bool Queue::reach(uint64_t number, Engine::Deadline deadline) {
+bool Queue::reach(uint64_t number, Deadline deadline) {
   Lock lock = enter();
   while (!has_reached(number)) {
     if (!is_engine_taken_ && ended_ >= number) {
@@ -162,10 +169,12 @@ bool Queue::reach(uint64_t number, Engine::Deadline deadline) {
   return has_reached(number);
 }
 
-bool Queue::await(uint64_t number) { return has_reached(number) || (forks_ == os::fork_count() && reach(number, {})); }
+bool Queue::await(uint64_t number, Deadline deadline) {
+  return has_reached(number) || (forks_ == os::fork_count() && reach(number, deadline));
+}
 
 void Queue::wait(uint64_t number, uint64_t timeout_ns) {
-  Engine::Deadline deadline;
+  Deadline deadline;
   if (timeout_ns < longest_timeout_ns) deadline = os::Clock::now() + std::chrono::nanoseconds(timeout_ns);
   if (!has_reached(number) && !reach(number, deadline))
     throw Error(BERTH_ERROR_TIMEOUT, "the queue has not reached the event yet");

@@ -11,7 +11,7 @@ namespace berth {
 class Queue : public Timeline {
 public:
   // Opens the device, if there is one.
-  Queue(Runtime &runtime, Device *device) : runtime(runtime), engine_(runtime, device, *this, done_) {}
+  Queue(Runtime &runtime, Device *device) : runtime(runtime), engine_(runtime, device, *this) {}
 
   // These throw only for bad arguments.
   void enqueue(Kernel &kernel, std::span<const berth_arg> args);
@@ -24,7 +24,7 @@ public:
   void wait(uint64_t number, uint64_t timeout_ns);
   void finish();
 
-  bool await(uint64_t number) override;
+  bool await(uint64_t number, Deadline deadline) override;
   // Lets the work end, and frees the thread and the driver's queue.
   void close();
 
@@ -42,10 +42,10 @@ private:
   bool is_idle() const { return !is_engine_taken_ && jobs_.empty(); }
   void end_at_once();
   void submit(Lock &lock, const Accesses &accesses, Job job, bool is_quick = false);
-  void enqueue_otherwise(Lock &lock, Kernel &kernel, std::span<const berth_arg> args);
+  void enqueue_afresh(Lock &lock, Kernel &kernel, std::span<const berth_arg> args);
   bool can_run_job() const;
   void run_job(Lock &lock);
-  bool reach(uint64_t number, Engine::Deadline deadline);
+  bool reach(uint64_t number, Deadline deadline);
   template <class Work> void with_engine(Lock &lock, Work &&work);
   void serve();
 

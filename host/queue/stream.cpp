@@ -24,13 +24,15 @@ berth_program *Stream::program_of(Kernel &kernel, Route &route) {
 Stream::Status *Stream::status_of(const Image &image) {
   if (image.assertions.empty()) return nullptr;
   if (const auto found = statuses_.find(&image); found != statuses_.end()) return &found->second;
-  Status made{context->allocate(sizeof(uint32_t)), context->allocate_block(BERTH_MEMORY_PINNED, BERTH_ARRAY_ALIGNMENT)};
+  Status made{context->allocate(sizeof(uint32_t), false),
+              context->allocate_block(BERTH_MEMORY_PINNED, BERTH_ARRAY_ALIGNMENT)};
   std::memset(made.results.host.get(), 0, sizeof(uint32_t));
   context->upload(made.word->memory.get(), 0, made.results.host.get(), sizeof(uint32_t));
   return &statuses_.emplace(&image, std::move(made)).first->second;
 }
 
-void Stream::launch(Kernel &kernel, Route &route, Call &call) {
+void Stream::launch(Kernel &kernel, Route &route, Call &call, std::span<const berth_arg> args,
+                    std::span<const Claim> claims) {
   const Image &image = route.source.image;
   Status *const status = status_of(image);
   if (status != nullptr) status->is_used = true;
@@ -38,6 +40,8 @@ void Stream::launch(Kernel &kernel, Route &route, Call &call) {
   try {
     Launches(call, image, program_of(kernel, route), status != nullptr ? status->word->memory.get() : nullptr)
         .each({}, call.items, device.description.info, [&](const berth_launch &part) {
+          if (std::ranges::equal(part.begin, Items{}) && std::ranges::equal(part.end, call.items))
+            repeats.keep(kernel, args, claims, part, status != nullptr ? &status->is_used : nullptr);
           driver_.call(&berth_backend::launch, queue_.get(), &part);
           ++unmarked_;
         });

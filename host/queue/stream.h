@@ -2,6 +2,7 @@
 #pragma once
 
 #include "execution/recording.h"
+#include "queue/repeats.h"
 #include "queue/step.h"
 
 #include <deque>
@@ -19,8 +20,15 @@ public:
 
   // Whether the call can go to the driver as it is, with nothing to wait for or to time.
   bool takes(const Route &route, const Call &call) const;
-  // The call has its buffers' memory in their place, and is used up.
-  void launch(Kernel &kernel, Route &route, Call &call);
+  // The call, which came of `args`, has its buffers' memory in their place, and is used up.
+  void launch(Kernel &kernel, Route &route, Call &call, std::span<const berth_arg> args, std::span<const Claim> claims);
+  void launch(Repeat &repeat, std::span<const berth_arg> args) {
+    each_of(repeat.free_scalars,
+            [&](size_t i) { std::memcpy(&repeat.args[i].value, &args[i].value, sizeof args[i].value); });
+    if (repeat.uses_status != nullptr) *repeat.uses_status = true;
+    driver_.call(&berth_backend::launch, queue_.get(), &repeat.launch);
+    ++unmarked_;
+  }
   // False if one of its steps has no route that this takes.
   bool replay(const Script &script, const Memories &memories, const Router &router);
 
@@ -39,6 +47,7 @@ public:
 
   Device &device;
   const std::shared_ptr<Context> context;
+  Repeats repeats;
 
 private:
   static constexpr size_t most_marks = 64;

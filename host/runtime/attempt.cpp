@@ -85,8 +85,8 @@ void Attempts::run_there(Route &route, int64_t longest, Laps *laps) {
     run_once(task, route.device, longest, laps);
   } catch (const Error &error) {
     // A driver may allocate only when memory is first used, so what is kept for other calls may have been in the way.
-    if (error.code != BERTH_ERROR_OUT_OF_MEMORY || !context_->host.make_room(*context_)) throw;
-    while (context_->host.make_room(*context_)) continue;
+    if (error.code != BERTH_ERROR_OUT_OF_MEMORY || !context_->host.make_room(*context_, {})) throw;
+    while (context_->host.make_room(*context_, {})) continue;
     run_once(task, route.device, std::min(longest, call.length()), laps);
   }
   route.device.note_success();

@@ -59,6 +59,20 @@ Call::Call(const Signature &signature, std::span<const berth_arg> given) : signa
   measure();
 }
 
+Call &Call::operator=(const Call &other) {
+  if (this == &other) return *this;
+  signature = other.signature;
+  items = other.items;
+  for (size_t i = 0; i < arg_count(); ++i) {
+    args[i] = other.args[i];
+    values_[i] = other.values_[i];
+  }
+  resident = other.resident;
+  largest_buffer = other.largest_buffer;
+  all_buffers = other.all_buffers;
+  return *this;
+}
+
 void Call::read_arguments(std::span<const berth_arg> given) {
   if (given.size() != arg_count()) refuse_count(*signature, given.size());
   if (given.data() == nullptr) refuse(*signature, "args is null");
@@ -69,8 +83,7 @@ void Call::read_arguments(std::span<const berth_arg> given) {
       read_buffer(i, arg);
     args[i] = {parameter.role, parameter.type, {}, 0, berth_type_size(parameter.type)};
     std::memcpy(&args[i].value, &arg.value, sizeof arg.value);
-    if (parameter.is_array()) continue;
-    values_[i] = integer_value(arg);
+    values_[i] = parameter.is_array() ? 0 : integer_value(arg);
     if (parameter.is_size && values_[i] < 0)
       refuse(*signature, parameter.name, " is ", values_[i], ", but a size cannot be negative");
   }
@@ -177,7 +190,10 @@ void Call::check_arrays(std::span<const berth_arg> given) const {
 
 // Negative if the extent would be.
 int64_t Call::slice_bytes(size_t array, int64_t count) const {
-  std::array<int64_t, max_parameters> values = values_;
+  // The extent of a sliced array uses the count, so one of a single step is the count.
+  if (signature->parameters[array].extent.steps.size() == 1) return count * berth_type_size(args[array].type);
+  std::array<int64_t, max_parameters> values;
+  std::copy_n(values_.begin(), arg_count(), values.begin());
   values[signature->slice_count.value_or(0)] = count;
   const int64_t elements = signature->parameters[array].extent.evaluate(values.data()).value_or(-1);
   return elements < 0 || elements >= size_limit ? -1 : elements * berth_type_size(args[array].type);

@@ -35,6 +35,10 @@ public:
   // Checks the count, the types and the sizes. Throws ERROR_ARGUMENT, naming the argument.
   Call(const Signature &signature, std::span<const berth_arg> given);
 
+  // These copy only the arguments that there are.
+  Call(const Call &other) { *this = other; }
+  Call &operator=(const Call &other);
+
   // Checks that the arrays are there, long enough, aligned and apart. Throws likewise.
   void check_arrays(std::span<const berth_arg> given) const;
 

@@ -9,8 +9,11 @@
 
 namespace berth::cuda {
 
-// Throws unless `result` is success. `call` names the driver's function, and `detail` is added to the message.
-void check(CUresult result, const char *call, std::string_view detail = {});
+// `call` names the driver's function, and `detail` is added to the message.
+[[noreturn]] void fail(CUresult result, const char *call, std::string_view detail);
+inline void check(CUresult result, const char *call, std::string_view detail = {}) {
+  if (result != CUDA_SUCCESS) fail(result, call, detail);
+}
 
 struct Device : sdk::Device {
   CUdevice handle = 0;

@@ -79,8 +79,7 @@ std::string circumstances(CUresult result) {
 
 } // namespace
 
-void check(CUresult result, const char *call, std::string_view detail) {
-  if (result == CUDA_SUCCESS) return;
+void fail(CUresult result, const char *call, std::string_view detail) {
   const int number = result;
   const Meaning *const found = std::ranges::find(meanings, number, &Meaning::result);
   Meaning meaning = found != std::end(meanings) ? *found : Meaning{number, BERTH_ERROR_DRIVER, "the driver failed"};

@@ -23,6 +23,8 @@ sdk::Owner<cl_command_queue> Context::make_queue() const {
 }
 
 Memory::Memory(Context &context, uint32_t kind, uint64_t size) {
+  // NVIDIA's driver 580 accepts any size, since it allocates at first use.
+  if (size > context.device.info.max_allocation_bytes) check(CL_INVALID_BUFFER_SIZE, "clCreateBuffer");
   const bool pinned = kind == BERTH_MEMORY_PINNED;
   const cl_mem_flags flags = pinned ? CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE;
   buffer = make("clCreateBuffer", clReleaseMemObject, clCreateBuffer, context.handle.get(), flags, size, nullptr);

@@ -34,7 +34,7 @@ void back_buffer(Memory &memory, const Context &context, const VkMemoryRequireme
                                      memory_type(context.memory, needs.memoryTypeBits, pinned)};
   const auto allocate = [is_import = more != nullptr](auto... args) {
     const VkResult result = vkAllocateMemory(args...);
-    // NVIDIA's driver 580 refuses read-only pages as if it were out of memory.
+    // NVIDIA's driver 580 refuses pages as if it were out of memory.
     if (is_import && (result == VK_ERROR_INVALID_EXTERNAL_HANDLE || result == VK_ERROR_OUT_OF_DEVICE_MEMORY))
       throw Error(BERTH_ERROR_INCOMPATIBLE, "it cannot be imported");
     return result;
@@ -52,7 +52,10 @@ Memory::Memory(Context &context, uint32_t kind, uint64_t size) {
     check(vkMapMemory(context.handle.get(), allocation.get(), 0, VK_WHOLE_SIZE, 0, &mapping), "vkMapMemory");
 }
 
-Memory::Memory(Context &context, void *host, uint64_t size, berth_role /*role*/) : mapping(host) {
+Memory::Memory(Context &context, void *host, uint64_t size, berth_role role) : mapping(host) {
+  // Once NVIDIA's driver 580 has refused read-only pages, that device's later allocations fail too.
+  if (role == BERTH_IN && (context.device.info.flags & BERTH_DEVICE_SHARES_MEMORY) == 0)
+    throw Error(BERTH_ERROR_INCOMPATIBLE, "its pages may be read-only");
   VkDevice device = context.handle.get();
   const uint64_t page = context.device.import_alignment;
   if (page == 0) throw Error(BERTH_ERROR_INCOMPATIBLE, "the device lacks " VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);

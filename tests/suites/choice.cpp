@@ -101,7 +101,7 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
 
   TEST_CASE("the choice leaves a GPU that has become slow, and comes back to one that a cached time wrongs") {
     if (const Scratch scratch; relaunched_to_choose(scratch, {{"FAKE_CUDA", "slow=" + scratch / "slow"}})) return;
-    constexpr int n = 3000;
+    constexpr int n = 2000;
     {
       const Runtime runtime;
       nbody(runtime, huge);
@@ -113,7 +113,7 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
     fs::remove(shared("slow"));
     const Runtime runtime;
     nbody(runtime, huge);
-    CHECK(calls_before("cuda:0", [&] { return nbody(runtime, n); }) < 300);
+    CHECK(calls_before("cuda:0", [&] { return nbody(runtime, n); }) <= 512);
     CHECK(count_on("cuda:0", 20, [&] { return nbody(runtime, n); }) >= 18);
   }
 

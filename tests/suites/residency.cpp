@@ -244,6 +244,42 @@ TEST_SUITE("memory" * doctest::skip(!has_all_fakes())) {
     CHECK((y.read() == plus(std::vector<float>(99), 302, numbers(99, 1))));
   }
 
+  TEST_CASE("a sequence over more buffers than the device holds is replayed, and another queue's launches give way") {
+    if (relaunched(with_fakes({{"FAKE_CUDA", "memory=1500000"}}))) return;
+    const Runtime runtime("cuda");
+    const Queue queue(runtime, "cuda:0"), idle(runtime, "cuda:0");
+    const Buffer x(runtime, numbers(n, 1));
+    std::deque<Buffer<>> all;
+    const Sequence sequence(runtime);
+    for (int i = 0; i < 6; ++i) {
+      all.emplace_back(runtime, n);
+      for (int again = 0; again < 2; ++again) sequence.add("saxpy", saxpy_args(n, 1, x, all.back()));
+    }
+    const Buffer first(runtime, n), second(runtime, n);
+    for (int turn = 0; turn < 2; ++turn) {
+      for (const Buffer<> *y : {&first, &second}) idle.add("saxpy", saxpy_args(n, 1, x, *y));
+      if (turn == 0) OK(berth_finish(idle.handle));
+    }
+    for (int turn = 0; turn < 3; ++turn) OK(berth_replay(queue.handle, sequence.handle));
+    OK(berth_finish(queue.handle));
+    for (const Buffer<> &y : all) CHECK((y.read() == plus(std::vector<float>(n), 6, numbers(n, 1))));
+    CHECK((second.read() == plus(std::vector<float>(n), 2, numbers(n, 1))));
+  }
+
+  TEST_CASE("a repeated call is still checked, and takes its new scalars") {
+    if (relaunched(with_fakes({{"FAKE_CUDA", ""}}))) return;
+    const Runtime runtime("cuda");
+    const Queue queue(runtime, "cuda:0");
+    const Buffer x(runtime, numbers(99, 1)), y(runtime, 99);
+    for (int a = 1; a <= 10; ++a) {
+      queue.add("saxpy", saxpy_args(99, static_cast<float>(a), x, y));
+      OK(berth_finish(queue.handle));
+    }
+    for (const std::vector<berth_arg> &args : {saxpy_args(100, 1, x, y), {berth_i64(99), berth_f64(1), x, y}})
+      CHECK(berth_enqueue(queue.handle, runtime.kernel("saxpy"), args.data(), 4) == BERTH_ERROR_ARGUMENT);
+    CHECK((y.read() == plus(std::vector<float>(99), 55, numbers(99, 1))));
+  }
+
   TEST_CASE("a driver that wants a current context for a launch gets one") {
     CHECK(first_program(with_fakes({{"FAKE_CUDA", "old=1"}}), 5003, 2) == "ran on cuda:0\nran on cuda:0\n");
   }

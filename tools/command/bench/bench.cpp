@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double slow_seconds = 0.5;
+constexpr double slow_seconds = 0.5, warmed_seconds = 0.015;
 constexpr double most_repeats = 100000;
 
 struct Part {
@@ -49,6 +49,8 @@ std::vector<double> measure(const std::vector<Timer> &timers, int rounds, double
   for (int round = 0; round <= rounds; ++round) {
     for (size_t i = 0; i < timers.size(); ++i) {
       const bool is_slow = round > 0 && last[i] > slow_seconds;
+      // The one before has left other threads awake, and other data in the caches.
+      if (!is_slow && last[i] < warmed_seconds) timers[i](1);
       if (!is_slow) last[i] = timers[i](static_cast<uint32_t>(std::clamp(round_seconds / last[i], 1.0, most_repeats)));
       if (round > 0) means[i].push_back(last[i]);
     }

@@ -16,7 +16,7 @@ constexpr double most_cpu_seconds = 1;
 // The choice is given this many calls to find its way, or this long if that is more.
 constexpr int learning_calls = 10;
 constexpr double learning_seconds = 0.01;
-constexpr int rounds = 7;
+constexpr int rounds = 11;
 constexpr double round_seconds = 0.002;
 
 Shape shape_of(std::string_view kernel, int64_t items) {
@@ -73,7 +73,8 @@ private:
     }
     double learnt = 0;
     for (int calls = 0; calls < learning_calls || learnt < learning_seconds; ++calls) learnt += timers[0](1);
-    const std::vector<double> times = measure(timers, learnt > 10 * learning_seconds ? 3 : rounds, round_seconds);
+    const std::vector<double> times =
+        measure(timers, learnt > 10 * learning_seconds ? rounds / 2 : rounds, round_seconds);
     timers[0](1);
     result.update({{"seconds", times[0]}, {"chosen", outcome.device}, {"devices", Json::object()}});
     for (size_t i = 0; i < ids.size(); ++i) result["devices"][ids[i]] = times[i + 1];
