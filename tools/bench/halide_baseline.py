@@ -13,6 +13,7 @@ import halide as hl
 
 HERE = Path(__file__).parent
 CPU = "x86-64-linux-sse41-avx-avx2-f16c-fma"
+TASK = 1 << 16  # The items of one parallel task. No more than that run on the calling thread.
 
 
 def compile_saxpy(folder: Path, name: str, target: str) -> None:
@@ -23,7 +24,8 @@ def compile_saxpy(folder: Path, name: str, target: str) -> None:
     if "cuda" in target:
         f.update().gpu_tile(i, outer, i, 256, guard)
     else:
-        f.update().split(i, outer, i, 1 << 16, guard).parallel(outer).vectorize(i, 16, guard)
+        f.update().specialize(f.output_buffer().width() <= TASK).vectorize(i, 16, guard)
+        f.update().split(i, outer, i, TASK, guard).parallel(outer).vectorize(i, 16, guard)
     f.compile_to_static_library(str(folder / name), [a, x], name, hl.Target(target + "-no_runtime"))
 
 
