@@ -36,6 +36,7 @@ tests = executable(
   'suites/guest.cpp',
   'suites/loading.cpp',
   'suites/matching.cpp',
+  'suites/queues.cpp',
   'suites/recovery.cpp',
   'suites/residency.cpp',
   'suites/worker.cpp',

@@ -96,11 +96,15 @@ void Context::give_back(std::unique_ptr<Lane> lane) {
 
 Heap::Lease Context::allocate(uint64_t bytes, bool may_wait) {
   for (Timeline::Deadline deadline;;) {
+    const uint64_t turnover = heap_.turnover();
     try {
       return heap_.take(bytes);
     } catch (const Error &error) {
       if (may_wait && !deadline) deadline = std::chrono::steady_clock::now() + longest_wait_for_room;
-      if (error.code != BERTH_ERROR_OUT_OF_MEMORY || !host.make_room(*this, deadline)) throw;
+      if (error.code != BERTH_ERROR_OUT_OF_MEMORY) throw;
+      if (host.make_room(*this, deadline)) continue;
+      // Another thread may have made room meanwhile.
+      if (heap_.turnover() == turnover || (deadline && std::chrono::steady_clock::now() > *deadline)) throw;
     }
   }
 }

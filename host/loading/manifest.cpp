@@ -4,6 +4,8 @@
 #include "matching/description.h"
 #include "signature/words.h"
 
+#include <utility>
+
 namespace berth {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VisibilityRule, variable, vendor)
@@ -86,8 +88,14 @@ Manifest Manifest::parse(std::string_view text, Bytes payload) try {
   if (json.contains("kernels"))
     for (const Json &signature : json["kernels"])
       manifest.kernels.push_back(Signature::parse(signature.get<std::string>()));
-  if (json.contains("images"))
-    for (const Json &image : json["images"]) manifest.images.push_back(read_image(image, payload));
+  if (const bool is_chained = json.value("chained", false); json.contains("images")) {
+    Json keys = Json::object();
+    for (const Json &image : json["images"]) {
+      keys.erase("function");
+      if (is_chained) keys.update(image);
+      manifest.images.push_back(read_image(is_chained ? keys : image, payload));
+    }
+  }
   for (const Image &image : manifest.images)
     if (std::ranges::count(manifest.kernels, image.kernel, &Signature::name) != 1)
       damaged(concat("its manifest has an image of '", image.kernel, "', and not exactly one signature for it"));
@@ -97,16 +105,18 @@ Manifest Manifest::parse(std::string_view text, Bytes payload) try {
 }
 
 std::string Manifest::write() const {
-  Json json{{"name", name}};
+  Json json{{"name", name}, {"chained", true}};
   if (backend) json["backend"] = *backend;
   for (const Signature &kernel : kernels) json["kernels"].push_back(kernel.text);
-  const Json defaults = Image{};
+  Json before = Image{};
+  before.erase("convention");
   std::string payload;
   for (const Image &image : images) {
     Json entry = image;
-    // The text is parsed at every start, so it says only what differs from the defaults.
-    for (const auto &[key, value] : defaults.items())
-      if (entry[key] == value && key != "convention") entry.erase(key);
+    // The text is parsed at every start, so it says only what differs from the image before.
+    const Json known = std::exchange(before, entry);
+    for (const auto &[key, value] : known.items())
+      if (entry[key] == value) entry.erase(key);
     if (image.function) {
       entry["function"] = *image.function;
     } else {

@@ -4,8 +4,14 @@
 
 namespace berth {
 namespace {
+
 thread_local int own_holds = 0;
+
+std::string only_had(const Device &device, std::string_view trouble) {
+  return concat("only ", device.id, " had it, and ", trouble);
 }
+
+} // namespace
 
 Buffer::Buffer(Store &store, berth_type type, int64_t count) : BufferShape{type, count}, store(store) {
   const auto lock = os::lock_state();
@@ -34,22 +40,15 @@ void Buffer::fetch(void *to, uint64_t offset, uint64_t size) {
   for (;;) {
     auto lock = os::lock_state();
     const auto source = std::ranges::find_if(copies_, [&](const Copy &copy) { return is_valid(copy); });
-    if (source == copies_.end()) {
-      const auto lost = std::ranges::find(copies_, true, &Copy::is_valid);
-      throw Error(BERTH_ERROR_DATA_LOST,
-                  concat("the buffer's content is lost: ",
-                         lost != copies_.end()
-                             ? concat("only ", lost->device->id, " had it, and ", lost->context->loss())
-                             : loss_),
-                  "write all of the buffer again");
-    }
+    if (source == copies_.end())
+      throw Error(BERTH_ERROR_DATA_LOST, "the buffer's content is lost: " + loss(), "write all of the buffer again");
     lock.unlock();
     try {
       return source->context->download(to, source->memory(), offset, size);
     } catch (const Error &error) {
       if (error.code == BERTH_ERROR_OUT_OF_MEMORY) throw;
       source->device->note_failure(source->context.get(), error);
-      spoil(source->context.get(), concat("only ", source->device->id, " had it, and ", error.what()));
+      spoil(source->context.get(), only_had(*source->device, error.what()));
     }
   }
 }
@@ -81,6 +80,8 @@ berth_memory *Buffer::on(Device &device, const std::shared_ptr<Context> &context
   const std::lock_guard moving(moving_);
   Copy *copy = (os::lock_state(), find(context.get()));
   if (copy == nullptr) {
+    // Each would keep a dead worker's memory and descriptors.
+    discard([](const Copy &each) { return each.context->is_lost(); }, 1);
     std::list<Copy> made;
     copy = &made.emplace_back(Copy{&device, context});
     if (context->has(BERTH_DEVICE_SHARES_MEMORY))
@@ -145,8 +146,7 @@ void Buffer::write(uint64_t offset, uint64_t size, const void *from) {
     } catch (const Error &error) {
       copy->device->note_failure(copy->context.get(), error);
       // What is in the range is about to be replaced, so the rest is still good if the device is.
-      if (error.code != BERTH_ERROR_OUT_OF_MEMORY)
-        spoil(copy->context.get(), concat("only ", copy->device->id, " had it, and ", error.what()));
+      if (error.code != BERTH_ERROR_OUT_OF_MEMORY) spoil(copy->context.get(), only_had(*copy->device, error.what()));
     }
   }
   store.pool.copy(bring_home(!is_whole) + offset, from, size);
@@ -173,16 +173,24 @@ char *Buffer::map(berth_role role) {
   return host;
 }
 
-bool Buffer::is_idle() const {
-  return holds_ == 0 && std::ranges::all_of(uses_, [](const Use &use) { return use.timeline->has_landed(use.launch); });
+std::string Buffer::loss() const {
+  const auto lost =
+      std::ranges::find_if(copies_, [](const Copy &copy) { return copy.is_valid && copy.context->is_lost(); });
+  return lost != copies_.end() ? only_had(*lost->device, lost->context->loss()) : loss_;
 }
 
-// The caller holds `moving_`.
-void Buffer::discard(const std::function<bool(const Copy &)> &unwanted) {
+bool Buffer::is_idle(int holds) const {
+  return holds_ <= holds &&
+         std::ranges::all_of(uses_, [](const Use &use) { return use.timeline->has_landed(use.launch); });
+}
+
+// The caller holds `moving_`, and so many holds.
+void Buffer::discard(const std::function<bool(const Copy &)> &unwanted, int holds) {
   std::list<Copy> discarded; // Destroyed after the lock is released.
   const auto lock = os::lock_state();
   note_change();
-  for (auto copy = copies_.begin(); is_idle() && copy != copies_.end();)
+  loss_ = loss();
+  for (auto copy = copies_.begin(); is_idle(holds) && copy != copies_.end();)
     if (const auto at = copy++; unwanted(*at)) discarded.splice(discarded.end(), copies_, at);
 }
 
@@ -192,7 +200,6 @@ bool Buffer::evict(const Context &context) {
   const Copy *const copy = moving ? find(&context) : nullptr;
   if (copy == nullptr || !is_idle()) return false;
   const bool is_needed = is_valid(*copy);
-  if (copy->is_valid && context.is_lost()) loss_ = concat("only ", copy->device->id, " had it, and ", context.loss());
   note_change();
   is_leaving_ = true;
   lock.unlock();
@@ -204,7 +211,7 @@ bool Buffer::evict(const Context &context) {
 
 void Buffer::trim() {
   const std::lock_guard moving(moving_);
-  discard([](const Copy &copy) { return copy.lease != nullptr && !copy.is_valid; });
+  discard([](const Copy &copy) { return copy.context->is_lost() || (copy.lease != nullptr && !copy.is_valid); });
   Heap::Lease stale; // Given back after the lock is released.
   const auto lock = os::lock_state();
   if (!host_valid_ && is_idle() &&

@@ -105,12 +105,13 @@ private:
   bool is_valid(const Copy &copy) const {
     return !copy.context->is_lost() && (copy.lease ? copy.is_valid : host_valid_);
   }
-  bool is_idle() const;
+  bool is_idle(int holds = 0) const;
+  std::string loss() const;
   void note_change();
   Copy *find(const Context *context);
   void fetch(void *to, uint64_t offset, uint64_t size);
   char *bring_home(bool keeps);
-  void discard(const std::function<bool(const Copy &)> &unwanted);
+  void discard(const std::function<bool(const Copy &)> &unwanted, int holds = 0);
 
   os::Gate moving_;
   std::atomic<int> holds_{0};

@@ -24,14 +24,19 @@ Heap::Lease Heap::take(uint64_t bytes) {
       Block *const block = found->release();
       idle_.erase(std::next(found).base());
       idle_bytes_ -= size;
+      ++turnover_;
       return {block, {this}};
     }
   }
-  return {new Block(allocate_(size)), {this}};
+  Lease made(new Block(allocate_(size)), {this});
+  ++turnover_;
+  return made;
 }
 
 void Heap::give_back(std::unique_ptr<Block> block) {
-  if (block->size > most_idle_) return;
+  if (block->size > most_idle_) block = nullptr;
+  ++turnover_;
+  if (block == nullptr) return;
   std::vector<std::unique_ptr<Block>> excess; // Destroyed after the lock is released.
   const auto lock = os::lock_state();
   idle_bytes_ += idle_.emplace_back(std::move(block))->size;
@@ -42,11 +47,13 @@ void Heap::give_back(std::unique_ptr<Block> block) {
 }
 
 bool Heap::trim() {
-  std::vector<std::unique_ptr<Block>> blocks; // Destroyed after the lock is released.
-  const auto lock = os::lock_state();
-  blocks.swap(idle_);
-  idle_bytes_ = 0;
-  return !blocks.empty();
+  const std::lock_guard trimming(trimming_);
+  std::vector<std::unique_ptr<Block>> blocks;
+  (os::lock_state(), blocks.swap(idle_), idle_bytes_ = 0);
+  if (blocks.empty()) return false;
+  blocks.clear();
+  ++turnover_;
+  return true;
 }
 
 } // namespace berth

@@ -2,9 +2,12 @@
 // run.
 #pragma once
 
+#include "os/process.h"
+
 #include <berth/abi/launch.h>
 #include <berth/sdk/owner.hpp>
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -33,6 +36,8 @@ public:
   Lease take(uint64_t bytes);
   // Frees the blocks that nobody has. False if there were none.
   bool trim();
+  // Changes whenever a block is taken, given back or freed.
+  uint64_t turnover() const { return turnover_.load(std::memory_order_relaxed); }
 
 private:
   void give_back(std::unique_ptr<Block> block);
@@ -41,6 +46,8 @@ private:
   uint64_t most_idle_, largest_;
   std::vector<std::unique_ptr<Block>> idle_; // Oldest first.
   uint64_t idle_bytes_ = 0;
+  std::atomic<uint64_t> turnover_{0};
+  os::Gate trimming_; // So that nobody finds nothing to free while the memory is still on its way out.
 };
 
 } // namespace berth

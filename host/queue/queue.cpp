@@ -2,8 +2,6 @@
 
 #include "runtime/dispatch.h"
 
-#include <berth/sdk/wait.hpp>
-
 namespace berth {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "formats/fatbin.h"
+#include "formats/text.h"
 #include "loading/discovery.h"
 #include "signature/words.h"
 
@@ -12,6 +13,9 @@ namespace {
 
 KernelImage copy_image(const Signature &signature, const berth_image_source &source, std::string_view format,
                        Bytes bytes) {
+  // NVIDIA's driver refuses PTX with a byte-order mark.
+  std::string text;
+  if (format == "ptx" || format == "opencl-c") bytes = text = decode_text(bytes);
   // Aligned, and followed by a NUL, as berth_image promises.
   auto storage = std::make_shared<std::vector<uint64_t>>(bytes.size() / 8 + 1);
   std::ranges::copy(bytes, reinterpret_cast<char *>(storage->data()));

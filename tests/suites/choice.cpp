@@ -7,8 +7,6 @@
 
 #include <sched.h>
 
-#include <fstream>
-
 using namespace test;
 
 namespace {
@@ -106,7 +104,7 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
       const Runtime runtime;
       nbody(runtime, huge);
       CHECK(count_on("cuda:0", 20, [&] { return nbody(runtime, n); }) >= 15);
-      std::ofstream(shared("slow")).flush();
+      arm("slow");
       CHECK(calls_before("cpu:0", [&] { return nbody(runtime, n); }) <= 3);
       CHECK(count_on("cpu:0", 30, [&] { return nbody(runtime, n); }) >= 26);
     }
@@ -139,7 +137,7 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
       return;
     const Runtime runtime;
     nbody(runtime, huge);
-    std::ofstream(shared("full")).flush();
+    arm("full");
     CHECK(count_on("cpu:0", 100, [&] { return nbody(runtime, 3000); }) == 100);
     CHECK((berth_fallback_count(runtime.handle) >= 2 && berth_fallback_count(runtime.handle) <= 8));
     fs::remove(shared("full"));

@@ -61,7 +61,7 @@ TEST_SUITE("compile") {
       CHECK(result.status == 1);
       CHECK_MESSAGE((result.err.starts_with(scratch / "bad.berth:2:") && has(result.err, wanted)), result.err);
     }
-    CHECK(has(compile({scratch.write("wide.berth", std::string("\xFF\xFEk\0e\0", 6)), "-o", scratch / "bad.so"}).err,
+    CHECK(has(compile({scratch.write("wide.berth", std::string("k\0e\0", 4)), "-o", scratch / "bad.so"}).err,
               "save it as UTF-8"));
     CHECK(has(compile({scratch.write("huge.berth", std::string(2 << 20, ' ')), "-o", scratch / "bad.so"}).err,
               "at most 1 MiB"));

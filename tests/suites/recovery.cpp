@@ -4,8 +4,6 @@
 
 #include <unistd.h>
 
-#include <fstream>
-
 using namespace test;
 
 TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
@@ -81,7 +79,7 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
                                                           scratch / "asleep" + " empty=" + scratch / "booting"}}))
       return;
     for (const char *state : {"slow", "asleep", "booting"}) {
-      std::ofstream(shared(state)).flush();
+      arm(state);
       const Runtime runtime;
       CHECK(runtime.saxpy().device == "cpu:0");
       fs::remove(shared(state));
@@ -96,7 +94,7 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
     if (const Scratch scratch; relaunched_with_fakes(
             scratch, {{"BERTH_ISOLATE", "1"}, {"FAKE_CUDA", "cuLaunchKernel=crash?" + scratch / "broken"}}))
       return;
-    std::ofstream(shared("broken")).flush();
+    arm("broken");
     const Runtime runtime("cuda,cpu");
     for (const uint32_t fallbacks : {1, 1, 1, 0, 0}) CHECK(runtime.saxpy().fallbacks == fallbacks);
     CHECK(count(trace(), "cuInit") == 3);

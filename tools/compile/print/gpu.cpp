@@ -101,34 +101,12 @@ void GpuPrinter::for_slots(const std::function<void()> &body) {
   });
 }
 
-std::vector<const Statement *> GpuPrinter::stores_to_hold(const Statements &body) const {
-  std::vector<const Statement *> stores =
-      slots_ <= max_unrolled_slots ? final_stores(body) : std::vector<const Statement *>();
-  std::erase_if(stores, [&](const Statement *store) { return kernel_.role_of(*store->memory) != BERTH_INOUT; });
-  return stores;
-}
-
-// Whether a thread may run the block twice for one item, with its stores last, to the same effect as once.
-bool GpuPrinter::is_repeatable(const Statement &block) const {
-  if (block.kind != Statement::items || !block.operands.empty() || kernel_.axes() != 1) return false;
-  const std::vector<const Statement *> held = stores_to_hold(block.body);
-  const auto is_kept = [](const Variable *variable) {
-    return variable != nullptr && variable->space == Variable::per_item;
-  };
-  return !any_statement(block.body, [&](const Statement &s) {
-    if (s.kind == Statement::atomic || s.kind == Statement::fail || s.kind == Statement::loop || is_kept(s.target) ||
-        is_kept(s.memory) || std::ranges::any_of(s.operands, is_kept, &Value::variable))
-      return true;
-    if (s.memory == nullptr || s.memory->space == Variable::plain) return false;
-    const bool is_output = s.memory->space == Variable::global && kernel_.role_of(*s.memory) == BERTH_OUT;
-    return s.kind == Statement::load ? is_output : !is_output && !contains(held, &s);
-  });
-}
-
 // A compiler will not move one item's load above another's store to the same array, so each item would wait for
 // memory in turn. Items are independent, which lets their stores come after all their loads.
 void GpuPrinter::with_stores_last(const Statements &body, const std::function<void()> &print_slots) {
-  const std::vector<const Statement *> stores = stores_to_hold(body);
+  std::vector<const Statement *> stores =
+      slots_ <= max_unrolled_slots ? final_stores(body) : std::vector<const Statement *>();
+  std::erase_if(stores, [&](const Statement *store) { return kernel_.role_of(*store->memory) != BERTH_INOUT; });
   for (const Statement *store : stores) {
     const auto hold = [&](const char *stem, size_t which) {
       Variable held{stem + store->memory->name, "", store->operands[which].type, Variable::per_item};
@@ -157,20 +135,18 @@ void GpuPrinter::for_items(const Statement &block, const std::function<void()> &
     is_inside.push_back(concat("item_", a, " >= ", low, " && item_", a, " < ", high));
     all_inside.push_back(concat("start_", a, " >= ", low, " && start_", a, " + ", kernel_.tile[axis], "l <= ", high));
   }
-  enum Tail { none, guarded, repeated };
-  const auto slots = [&](Tail tail) {
+  const auto slots = [&](bool guarded) {
     for_slots([&] {
       uint32_t stride = 1;
       for (size_t axis = 0; axis < kernel_.axes(); ++axis) {
         const char *const a = axis_names[axis];
         const uint32_t own = kernel_.tile[axis] / threads_[axis];
         line("i32 step_", a, " = (slot / ", stride, " & ", own - 1, ") * ", axis == 0 ? threads_[0] : 1, ";");
-        if (tail == repeated) line("step_x = own_x + step_x < count_x ? step_x : 0;");
         line("i32 local_", a, " = own_", a, " + step_", a, ";");
         line("i64 item_", a, " = first_", a, " + ", cast(BERTH_I64, concat("step_", a)), ";");
         stride *= own;
       }
-      if (tail != guarded) return inside();
+      if (!guarded) return inside();
       braces(concat("if (", join(exists, " && "), ")"), [&] {
         if (bounds.empty()) return inside();
         braces(concat("if (", join(is_inside, " && "), ")"), inside);
@@ -181,12 +157,8 @@ void GpuPrinter::for_items(const Statement &block, const std::function<void()> &
   in_block_ = true;
   // Without branches between a thread's items, the compiler can start all their loads at once.
   if (slots_ > 1)
-    braces(concat("if (", join(all_inside, " && "), ")"), [&] { with_stores_last(block.body, [&] { slots(none); }); });
-  // A small call is all tail, and may be reading across the bus. So there too, a thread that can repeats its first item
-  // in place of those that it lacks.
-  if (slots_ > 1 && is_repeatable(block))
-    braces("else if (own_x < count_x)", [&] { with_stores_last(block.body, [&] { slots(repeated); }); });
-  else braces(slots_ > 1 ? "else" : "", [&] { slots(guarded); });
+    braces(concat("if (", join(all_inside, " && "), ")"), [&] { with_stores_last(block.body, [&] { slots(false); }); });
+  braces(slots_ > 1 ? "else" : "", [&] { slots(true); });
   in_block_ = false;
 }
 

@@ -56,8 +56,6 @@ private:
   void declare_for_group(const Statement &statement);
   void for_slots(const std::function<void()> &body);
   void for_items(const Statement &block, const std::function<void()> &inside);
-  std::vector<const Statement *> stores_to_hold(const Statements &body) const;
-  bool is_repeatable(const Statement &block) const;
   void with_stores_last(const Statements &body, const std::function<void()> &print_slots);
   void end_block(const Statement &block);
   void reduce(const Statement &statement);
