@@ -126,7 +126,7 @@ TEST_SUITE("memory" * doctest::skip(!has_all_fakes())) {
 
 TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("threads with queues of their own, and one that they share, read one buffer under memory pressure") {
-    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,90 memory=300000"}, {"BERTH_DEVICES", ""}}))) return;
+    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,90 memory=200000"}, {"BERTH_DEVICES", ""}}))) return;
     constexpr int64_t items = 10000;
     const Runtime runtime;
     const Buffer x(runtime, numbers(items, 1));

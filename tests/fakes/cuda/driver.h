@@ -19,6 +19,7 @@ struct Gpu {
 
 struct CUctx_st {
   Gpu gpu;
+  std::map<uintptr_t, size_t> memory = {};
 };
 
 struct Fake {
@@ -26,7 +27,6 @@ struct Fake {
   std::recursive_mutex mutex;
   std::vector<CUctx_st> devices;
   std::map<uintptr_t, size_t> allocations; // With what is pinned or registered.
-  std::map<uintptr_t, size_t> on_device;
   int sticky = 0, started_in = 0;
   bool has_exited = false;
   // A launch does not say how many items a group has, so its work is done when the next call shows where it ended.

@@ -27,7 +27,7 @@ uintptr_t allocate(size_t size) {
 
 int release(uintptr_t address) {
   if (fake().allocations.erase(address) != 1) std::abort();
-  fake().on_device.erase(address);
+  for (CUctx_st &device : fake().devices) device.memory.erase(address);
   std::free(reinterpret_cast<void *>(address));
   return 0;
 }
@@ -104,10 +104,11 @@ int run_kernel(CUfunction function, unsigned groups, void **args) {
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
   return call("cuMemAlloc", a_context, [&] {
     size_t used = size;
-    for (const auto &[start, length] : fake().on_device) used += length;
+    for (const auto &[start, length] : context_stack().back()->memory) used += length;
     if (used > static_cast<size_t>(fake().script.number("memory", 12L << 30)) + (64 << 10))
       return CUDA_ERROR_OUT_OF_MEMORY;
-    fake().on_device[ *address = allocate(size)] = size;
+    *address = allocate(size);
+    context_stack().back()->memory[*address] = size;
     return CUDA_SUCCESS;
   });
 }
