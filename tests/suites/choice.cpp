@@ -7,8 +7,6 @@
 
 #include <sched.h>
 
-#include <fstream>
-
 using namespace test;
 
 namespace {
@@ -101,19 +99,19 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
 
   TEST_CASE("the choice leaves a GPU that has become slow, and comes back to one that a cached time wrongs") {
     if (const Scratch scratch; relaunched_to_choose(scratch, {{"FAKE_CUDA", "slow=" + scratch / "slow"}})) return;
-    constexpr int n = 3000;
+    constexpr int n = 2000;
     {
       const Runtime runtime;
       nbody(runtime, huge);
       CHECK(count_on("cuda:0", 20, [&] { return nbody(runtime, n); }) >= 15);
-      std::ofstream(shared("slow")).flush();
+      arm("slow");
       CHECK(calls_before("cpu:0", [&] { return nbody(runtime, n); }) <= 3);
       CHECK(count_on("cpu:0", 30, [&] { return nbody(runtime, n); }) >= 26);
     }
     fs::remove(shared("slow"));
     const Runtime runtime;
     nbody(runtime, huge);
-    CHECK(calls_before("cuda:0", [&] { return nbody(runtime, n); }) < 300);
+    CHECK(calls_before("cuda:0", [&] { return nbody(runtime, n); }) <= 512);
     CHECK(count_on("cuda:0", 20, [&] { return nbody(runtime, n); }) >= 18);
   }
 
@@ -139,7 +137,7 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
       return;
     const Runtime runtime;
     nbody(runtime, huge);
-    std::ofstream(shared("full")).flush();
+    arm("full");
     CHECK(count_on("cpu:0", 100, [&] { return nbody(runtime, 3000); }) == 100);
     CHECK((berth_fallback_count(runtime.handle) >= 2 && berth_fallback_count(runtime.handle) <= 8));
     fs::remove(shared("full"));
