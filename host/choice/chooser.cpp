@@ -9,19 +9,19 @@ namespace {
 
 constexpr uint32_t longest_rest = 1024;
 
-void sample(Kernel &kernel, const Call &call, const Offers &offers) {
+void sample(Kernel &kernel, const Call &call, const Offers &offers, bool at_any_cost) {
   const Offer &home = *offers.home();
   double seconds = 0;
   // A failure is left for the call itself to meet.
   guard(
       [&] {
         const Residence residence(call, home.route->device, nullptr);
-        seconds = sample_in_place(in_place_task(kernel, *home.route), residence.call);
+        seconds = sample_in_place(in_place_task(kernel, *home.route), residence.call, at_any_cost);
       },
       [](auto...) {});
   const auto lock = os::lock_state();
   kernel.habits.timings.at(offers.shape, home.subject).sample =
-      static_cast<float>(std::max(seconds != 0 ? seconds : home.run, 1e-9) / static_cast<double>(call.item_count()));
+      seconds != 0 ? static_cast<float>(seconds / static_cast<double>(call.item_count())) : Estimate::no_sample;
 }
 
 // Returns the seconds that were wasted, if the backend has no device to offer.
@@ -75,8 +75,7 @@ bool choose_and_run(Attempts &attempts) {
     const Offer *const best = offers.best(spent);
     if (best == nullptr) return false;
     if (best->route == nullptr) spent += survey(kernel.runtime, *best->runner);
-    else if (best == offers.home() && best->basis == Offer::guessed && offers.list.size() > 1)
-      sample(kernel, attempts.call, offers);
+    else if (best->wants_sample && offers.list.size() > 1) sample(kernel, attempts.call, offers, false);
     else if (run_offer(attempts, offers, *best)) return true;
   }
 }
@@ -89,7 +88,7 @@ Route *settled_choice(Kernel &kernel, const Call &call) {
 
 void calibrate(Kernel &kernel, const Call &call) {
   const Offers offers(kernel, call);
-  if (offers.home() != nullptr && offers.home()->basis == Offer::guessed) sample(kernel, call, offers);
+  if (offers.home() != nullptr && offers.home()->basis == Offer::guessed) sample(kernel, call, offers, true);
 }
 
 } // namespace berth

@@ -46,6 +46,8 @@ struct Estimate {
     sample = 0;
   }
 
+  static constexpr float no_sample = -1; // None could be taken.
+
   std::array<float, 3> recent{}; // Newest first; 0 where there is none.
   float sample = 0;              // What a small part of a call on the CPU promised for each item, or 0.
   uint32_t trials = 2, passed_over = 0, patience = 32;

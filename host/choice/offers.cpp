@@ -82,8 +82,9 @@ Estimate *Offers::estimate_of(const Offer &offer) {
 void Offers::price_home(Offer &offer) {
   const Estimate &estimate = *estimate_of(offer);
   offer.is_settled = estimate.is_settled();
-  offer.basis = offer.is_settled ? Offer::measured : estimate.sample != 0 ? Offer::sampled : Offer::guessed;
-  offer.run = estimate.sample != 0 ? estimate.sample * items_ : traffic_.all / (threads_ * thread_bytes_per_second);
+  offer.basis = offer.is_settled ? Offer::measured : estimate.sample > 0 ? Offer::sampled : Offer::guessed;
+  offer.wants_sample = !offer.is_settled && estimate.sample == 0;
+  offer.run = estimate.sample > 0 ? estimate.sample * items_ : traffic_.all / (threads_ * thread_bytes_per_second);
   if (offer.is_settled || (estimate.is_measured() && estimate.value() * items_ < offer.run))
     offer.run = estimate.value() * items_;
 }

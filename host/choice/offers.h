@@ -13,7 +13,7 @@ struct Offer {
   Route *route = nullptr; // Null if the backend has not been asked for its devices.
   Subject subject;
   Basis basis = guessed;
-  bool is_settled = false;
+  bool is_settled = false, wants_sample = false;
   bool waits = false; // It has not been timed, and a device that ranks higher and may be the same hardware goes first.
   double run = 0;     // The seconds that each such call would take.
   double setup = 0;   // What would be spent once: to start the driver, load the image and move buffers.

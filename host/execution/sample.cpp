@@ -9,21 +9,31 @@ using Clock = std::chrono::steady_clock;
 constexpr int64_t least_tiles = 8, growth = 8;
 // A sample that takes this long is exact enough, and a call that is predicted to take less needs no better one.
 constexpr double enough_seconds = 100e-6;
-// Less than this may be mostly page faults, so it is timed again.
-constexpr double cold_seconds = 2e-3;
+// Less than this may be mostly page faults, or another program's turn on the processor, so it is timed again.
+constexpr double cold_seconds = 20e-3;
 
-// Has the call write to copies of its arrays, which are returned.
-std::vector<sdk::Owner<char *>> write_elsewhere(Call &call, Pool &pool) {
-  std::vector<sdk::Owner<char *>> copies;
-  for (size_t i = 0; i < call.arg_count(); ++i) {
-    berth_launch_arg &array = call.args[i];
-    if (!call.signature->parameters[i].is_written() || array.size == 0) continue;
-    char *const copy = copies.emplace_back(os::map_pages(array.size)).get();
-    if (array.role == BERTH_INOUT) pool.copy(copy, array.value.host, array.size);
-    array.value.host = copy;
+// Copies of the arrays that a call writes, for it to write instead.
+class Copies {
+public:
+  explicit Copies(const Call &given) : call(given), given_(given) {
+    for (size_t i = 0; i < call.arg_count(); ++i)
+      if (berth_launch_arg &array = call.args[i]; call.signature->parameters[i].is_written() && array.size != 0)
+        array.value.host = pages_.emplace_back(os::map_pages(array.size, array.role == BERTH_INOUT)).get();
   }
-  return copies;
-}
+
+  // A kernel that updates an array might not take its own results.
+  void refill(Pool &pool) {
+    for (size_t i = 0; i < call.arg_count(); ++i)
+      if (const berth_launch_arg &array = call.args[i]; array.role == BERTH_INOUT && array.size != 0)
+        pool.copy(array.value.host, given_.args[i].value.host, array.size);
+  }
+
+  Call call;
+
+private:
+  const Call &given_;
+  std::vector<sdk::Owner<char *>> pages_;
+};
 
 // The seconds for a box of about `wanted` tiles, and its items. It is in the middle, since edges are often cheap.
 std::pair<double, double> time_box(const Task &task, const Call &call, int64_t wanted) {
@@ -42,30 +52,30 @@ std::pair<double, double> time_box(const Task &task, const Call &call, int64_t w
     box.end[last] -= box.begin[last];
     part = call.slice(std::exchange(box.begin[last], 0), box.end[last]);
   }
-  const auto copies = write_elsewhere(part, task.context.host.pool);
+  Copies copies(part);
   uint32_t status = 0;
-  part.args[part.arg_count()] = {BERTH_INOUT, BERTH_U32, {.host = &status}, 0, sizeof status};
+  copies.call.args[part.arg_count()] = {BERTH_INOUT, BERTH_U32, {.host = &status}, 0, sizeof status};
   box.struct_size = sizeof box;
   box.arg_count = static_cast<uint32_t>(part.arg_count() + (task.image.assertions.empty() ? 0 : 1));
-  box.args = part.args.data();
+  box.args = copies.call.args.data();
   box.program = task.program;
   const auto time = [&] {
+    copies.refill(task.context.host.pool);
     const Clock::time_point start = Clock::now();
     task.context.driver().call(&berth_backend::launch, static_cast<berth_queue *>(nullptr), &box);
+    check_status(task.image, status);
     return std::chrono::duration<double>(Clock::now() - start).count();
   };
   const double first = time();
-  // A kernel that updates an array might not take its own results. Its copy is warm already.
-  const bool updates = std::ranges::count(call.signature->parameters, BERTH_INOUT, &Parameter::role) != 0;
-  return {first < cold_seconds && !updates ? std::min(first, time()) : first, items};
+  return {first < cold_seconds ? std::min(first, time()) : first, items};
 }
 
 } // namespace
 
-double sample_in_place(const Task &task, const Call &call) {
+double sample_in_place(const Task &task, const Call &call, bool at_any_cost) {
   int64_t tiles = 1;
   for (size_t axis = 0; axis < 3; ++axis) tiles *= groups_for(call.items[axis], task.image.tile[axis]);
-  if (tiles < least_tiles) return 0;
+  if (tiles < least_tiles && !at_any_cost) return 0;
   const bool is_parallel = (task.device.flags & BERTH_DEVICE_PARALLEL) != 0;
   const int64_t threads = std::min<int64_t>(is_parallel ? task.context.host.pool.threads() : 1, tiles);
   for (int64_t wanted = 1;; wanted *= growth) {

@@ -1,4 +1,5 @@
 #include "execution/task.h"
+#include "os/pages.h"
 
 #include <cmath>
 
@@ -16,7 +17,7 @@ struct Arrival {
   // An `inout` array that is too large for a staging block waits here until all of it has come.
   struct Copy {
     char *to;
-    std::unique_ptr<char[]> from;
+    sdk::Owner<char *> from;
     uint64_t bytes;
   };
   std::vector<Copy> copies;
@@ -90,7 +91,7 @@ public:
     const bool held = lane_.hold(room);
     const auto arrival = std::make_shared<Arrival>();
     each_of(updated, [&](size_t i) {
-      if (!held) arrival->copies.push_back({host(i), std::make_unique_for_overwrite<char[]>(bytes(i)), bytes(i)});
+      if (!held) arrival->copies.push_back({host(i), os::map_pages(bytes(i)), bytes(i)});
       lane_.download(held ? host(i) : arrival->copies.back().from.get(), bound_.args[i].value.memory, 0, bytes(i));
     });
     if (status_ != nullptr) lane_.download(&arrival->status, status_, 0, sizeof arrival->status);

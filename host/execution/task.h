@@ -26,8 +26,8 @@ struct Task {
 // to time. If it throws an Error whose `ran` is set, the arrays are half written.
 float run_in_place(const Task &task, Call &call);
 // The seconds that run_in_place would take if its threads all kept the pace of one, from a small part of the call. No
-// array changes. 0 if the call has no small part.
-double sample_in_place(const Task &task, const Call &call);
+// array changes. 0 if even one group is a large part of the call, unless `at_any_cost`.
+double sample_in_place(const Task &task, const Call &call, bool at_any_cost);
 
 // How far a call has come.
 struct Progress {

@@ -90,7 +90,8 @@ public:
   const std::vector<Use> &uses() const { return uses_; }
   // Adds the work on other timelines that a reader, or a writer, must come after. False if there is none.
   bool must_follow(const Timeline *own, bool writes, std::vector<Moment> *moments) const;
-  bool has_launched_write(const Timeline &timeline) const;
+  // Whether work with that number or a later one has launched a write.
+  bool has_launched_write(const Timeline &timeline, uint64_t since) const;
 
   Store &store;
   // While this stays the same, so does all that a queue has found out about the buffer. No two buffers share a value.

@@ -90,9 +90,9 @@ void Store::trim() {
   host_heap.trim();
 }
 
-void Store::lose_writes(const Timeline &timeline, const std::string &reason) {
+void Store::lose_writes(const Timeline &timeline, uint64_t since, const std::string &reason) {
   for (const std::shared_ptr<Buffer> &buffer : all())
-    if ((os::lock_state(), buffer->has_launched_write(timeline))) buffer->lose(reason);
+    if ((os::lock_state(), buffer->has_launched_write(timeline, since))) buffer->lose(reason);
 }
 
 void Store::note_move(const Device &device, uint64_t bytes, std::chrono::duration<double> time) {

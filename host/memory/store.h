@@ -17,8 +17,8 @@ public:
   std::shared_ptr<Buffer> create(berth_type type, int64_t count);
   // Frees all that is kept only for speed.
   void trim();
-  // For when work that a queue had launched has failed.
-  void lose_writes(const Timeline &timeline, const std::string &reason);
+  // For when work that a queue had launched has failed, from that number on.
+  void lose_writes(const Timeline &timeline, uint64_t since, const std::string &reason);
   void note_move(const Device &device, uint64_t bytes, std::chrono::duration<double> time);
 
   Runtime &runtime;

@@ -23,10 +23,9 @@ bool Buffer::must_follow(const Timeline *own, bool writes, std::vector<Moment> *
   return must;
 }
 
-bool Buffer::has_launched_write(const Timeline &timeline) const {
-  return std::ranges::any_of(uses_, [&](const Use &use) {
-    return use.timeline.get() == &timeline && !timeline.has_reached(use.launched_write);
-  });
+bool Buffer::has_launched_write(const Timeline &timeline, uint64_t since) const {
+  return std::ranges::any_of(
+      uses_, [&](const Use &use) { return use.timeline.get() == &timeline && use.launched_write >= since; });
 }
 
 void Buffer::await_queues(bool writes) {

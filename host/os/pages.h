@@ -8,7 +8,8 @@
 namespace berth::os {
 
 // Zeroed. A page takes no memory until it is touched. Throws ERROR_OUT_OF_MEMORY.
-sdk::Owner<char *> map_pages(uint64_t bytes);
+// Huge pages suit memory that will all be used.
+sdk::Owner<char *> map_pages(uint64_t bytes, bool wants_huge = true);
 
 uint64_t physical_memory();
 

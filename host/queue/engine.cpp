@@ -31,7 +31,7 @@ Engine::Engine(Runtime &runtime, Device *device, Timeline &timeline)
   std::shared_ptr<Context> context;
   try {
     context = device->context();
-    if (!device->in_place()) stream_ = std::make_unique<Stream>(*device, context);
+    if (!device->in_place()) stream_ = std::make_unique<Stream>(*device, context, ended_);
   } catch (const Error &error) {
     device->note_failure(context.get(), error);
     throw Error(error.code, concat(device->id, " cannot be used: ", error.what()), error.remedy);
@@ -130,7 +130,8 @@ void Engine::prepare(Device &device) {
   if (context == nullptr || (stream_ != nullptr && stream_->context == context)) return;
   drain();
   stream_ = nullptr;
-  failure_of([&] { stream_ = std::make_unique<Stream>(device, std::move(context)); }); // Ordinary calls will do.
+  failure_of(
+      [&] { stream_ = std::make_unique<Stream>(device, std::move(context), ended_); }); // Ordinary calls will do.
 }
 
 void Engine::run(const Step &step) {
@@ -186,7 +187,7 @@ void Engine::fail_work(const Accesses &accesses, const Error &error) {
   fail(ended_ + 1, error);
   // Later work must not take the old content for this one's result.
   for (const auto &[buffer, writes] : accesses.list)
-    if (writes && error.code != BERTH_ERROR_ASSERTION)
+    if (writes)
       buffer->lose(error.code == BERTH_ERROR_DATA_LOST
                        ? "the queued work that was to write it used a buffer that was lost"
                        : concat("the queued work that was to write it failed: ", error.what()));
@@ -201,7 +202,7 @@ void Engine::mark() {
 void Engine::mark_now() {
   while (is_full()) pass_mark({});
   if (stream_ == nullptr) return;
-  if (const std::optional<Error> error = failure_of([&] { stream_->mark(ended_); })) fail_stream(*error);
+  if (const std::optional<Error> error = failure_of([&] { stream_->mark(); })) fail_stream(*error);
 }
 
 bool Engine::pass_mark(Deadline deadline) {
@@ -209,13 +210,18 @@ bool Engine::pass_mark(Deadline deadline) {
                                   ? static_cast<uint64_t>(std::max<int64_t>((*deadline - os::Clock::now()).count(), 0))
                                   : BERTH_WAIT_FOREVER;
   std::optional<uint64_t> number;
-  std::optional<Error> assertion;
+  std::optional<Failure> assertion;
   if (const std::optional<Error> error = failure_of([&] { number = stream_->pass_mark(timeout_ns, assertion); })) {
     fail_stream(*error);
     return true;
   }
   if (!number) return false;
-  if (assertion) fail(timeline_.done + 1, *assertion);
+  if (assertion) {
+    // What was launched after it may have used its results.
+    runtime_.store.lose_writes(timeline_, assertion->number,
+                               concat("queued work wrote it during or after this failure: ", assertion->error.what()));
+    fail(assertion->number, assertion->error);
+  }
   stream_->device.note_success();
   timeline_.done = stream_->is_busy() ? *number : ended_;
   return true;
@@ -238,7 +244,7 @@ bool Engine::await(uint64_t number, Deadline deadline) {
 void Engine::fail_stream(const Error &error) {
   const Error told(error.code, concat(stream_->device.id, " failed: ", error.what()), error.remedy);
   stream_->device.note_failure(stream_->context.get(), error);
-  runtime_.store.lose_writes(timeline_, concat("queued work was writing it when ", told.what()));
+  runtime_.store.lose_writes(timeline_, timeline_.done + 1, concat("queued work was writing it when ", told.what()));
   fail(timeline_.done + 1, told);
   stream_ = nullptr;
   timeline_.done = ended_;

@@ -9,10 +9,7 @@ namespace berth {
 class Engine {
 public:
   using Deadline = Timeline::Deadline;
-  struct Failure {
-    uint64_t number; // Of the first piece of work that it may have been.
-    Error error;
-  };
+  using Failure = Stream::Failure;
 
   // A null device leaves each call to the usual choice.
   Engine(Runtime &runtime, Device *device, Timeline &timeline);

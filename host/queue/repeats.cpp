@@ -3,7 +3,7 @@
 namespace berth {
 
 void Repeats::keep(const Kernel &kernel, std::span<const berth_arg> args, std::span<const Claim> claims,
-                   const berth_launch &launch, bool *uses_status) {
+                   const berth_launch &launch, uint64_t *status_use) {
   Repeat *repeat = find(kernel, args);
   if (repeat == nullptr) repeat = &all_[last_ = count_ < all_.size() ? count_++ : oldest_++ % all_.size()];
   repeat->kernel = nullptr; // Until it is whole.
@@ -20,7 +20,7 @@ void Repeats::keep(const Kernel &kernel, std::span<const berth_arg> args, std::s
   repeat->args.assign(launch.args, launch.args + launch.arg_count);
   repeat->launch = launch;
   repeat->launch.args = repeat->args.data();
-  repeat->uses_status = uses_status;
+  repeat->status_use = status_use;
   repeat->kernel = &kernel;
 }
 

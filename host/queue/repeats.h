@@ -50,7 +50,7 @@ struct Repeat {
   std::vector<Claim> claims;
   std::vector<berth_launch_arg> args;
   berth_launch launch{};
-  bool *uses_status = nullptr; // Null unless the image has a status word.
+  uint64_t *status_use = nullptr; // Null unless the image has a status word.
 };
 
 class Repeats {
@@ -63,7 +63,7 @@ public:
   }
 
   void keep(const Kernel &kernel, std::span<const berth_arg> args, std::span<const Claim> claims,
-            const berth_launch &launch, bool *uses_status);
+            const berth_launch &launch, uint64_t *status_use);
 
 private:
   std::array<Repeat, 32> all_;

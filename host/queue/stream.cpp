@@ -2,8 +2,8 @@
 
 namespace berth {
 
-Stream::Stream(Device &device, std::shared_ptr<Context> opened)
-    : device(device), context(std::move(opened)), driver_(context->driver()),
+Stream::Stream(Device &device, std::shared_ptr<Context> opened, const uint64_t &ended)
+    : device(device), context(std::move(opened)), ended_(ended), driver_(context->driver()),
       launches_per_mark_(context->has(BERTH_DEVICE_WATCHDOG) ? 64 : 256), queue_(context->make_queue()) {}
 
 bool Stream::takes(const Route &route, const Call &call) const {
@@ -35,13 +35,13 @@ void Stream::launch(Kernel &kernel, Route &route, Call &call, std::span<const be
                     std::span<const Claim> claims) {
   const Image &image = route.source.image;
   Status *const status = status_of(image);
-  if (status != nullptr) status->is_used = true;
+  if (status != nullptr) note_use(status->first_use);
   const uint32_t before = unmarked_;
   try {
     Launches(call, image, program_of(kernel, route), status != nullptr ? status->word->memory.get() : nullptr)
         .each({}, call.items, device.description.info, [&](const berth_launch &part) {
           if (std::ranges::equal(part.begin, Items{}) && std::ranges::equal(part.end, call.items))
-            repeats.keep(kernel, args, claims, part, status != nullptr ? &status->is_used : nullptr);
+            repeats.keep(kernel, args, claims, part, status != nullptr ? &status->first_use : nullptr);
           driver_.call(&berth_backend::launch, queue_.get(), &part);
           ++unmarked_;
         });
@@ -108,22 +108,23 @@ bool Stream::replay(const Script &script, const Memories &memories, const Router
   for (size_t i = 0; i < script.steps.size(); ++i)
     if (recorded.parts[i].stamp != script.steps[i]->stamp) set_step(recorded, script, i);
   if (recorded.launches == 0) return true;
-  for (Status *status : recorded.statuses) status->is_used = true;
+  for (Status *status : recorded.statuses) note_use(status->first_use);
   recorded.recording->replay();
   unmarked_ += recorded.launches;
   return true;
 }
 
-void Stream::mark(uint64_t number) {
-  Mark mark{number, {}, {}};
+void Stream::mark() {
+  Mark mark{ended_, {}, {}};
   constexpr uint64_t size = sizeof(uint32_t), zero = 0;
   const uint64_t offset = (1 + marks_made_++ % (2 * most_marks)) * size;
   for (auto &[image, status] : statuses_) {
-    if (!std::exchange(status.is_used, false)) continue;
+    if (status.first_use == 0) continue;
     berth_memory *const word = status.word->memory.get(), *const results = status.results.memory.get();
     driver_.call(&berth_backend::copy, queue_.get(), results, offset, word, zero, size);
     driver_.call(&berth_backend::copy, queue_.get(), word, zero, results, zero, size);
-    mark.results.emplace_back(image, reinterpret_cast<const uint32_t *>(status.results.host.get() + offset));
+    mark.results.push_back({image, reinterpret_cast<const uint32_t *>(status.results.host.get() + offset),
+                            std::exchange(status.first_use, 0)});
   }
   berth_event *event = nullptr;
   driver_.call(&berth_backend::record_event, queue_.get(), &event);
@@ -132,7 +133,7 @@ void Stream::mark(uint64_t number) {
   unmarked_ = 0;
 }
 
-std::optional<uint64_t> Stream::pass_mark(uint64_t timeout_ns, std::optional<Error> &failure) {
+std::optional<uint64_t> Stream::pass_mark(uint64_t timeout_ns, std::optional<Failure> &failure) {
   const Mark &mark = marks_.front();
   try {
     driver_.call(&berth_backend::wait, mark.event.get(), timeout_ns);
@@ -140,11 +141,12 @@ std::optional<uint64_t> Stream::pass_mark(uint64_t timeout_ns, std::optional<Err
     if (error.code == BERTH_ERROR_TIMEOUT && timeout_ns != BERTH_WAIT_FOREVER) return std::nullopt;
     throw;
   }
-  for (const auto &[image, status] : mark.results) {
+  for (const auto &[image, word, first_use] : mark.results) {
     try {
-      check_status(*image, *status);
+      check_status(*image, *word);
     } catch (const Error &error) {
-      if (!failure) failure.emplace(error.code, concat(image->kernel, ": ", error.what()));
+      if (!failure || first_use < failure->number)
+        failure = {first_use, {error.code, concat(image->kernel, ": ", error.what())}};
     }
   }
   const uint64_t number = mark.number;

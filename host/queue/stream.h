@@ -16,7 +16,13 @@ public:
   // Gives the route for a call, or null.
   using Router = std::function<Route *(Kernel &, const Call &)>;
 
-  Stream(Device &device, std::shared_ptr<Context> context);
+  struct Failure {
+    uint64_t number; // Of the first piece of work that it may have been.
+    Error error;
+  };
+
+  // `ended` is the number of the last piece of work before the present one.
+  Stream(Device &device, std::shared_ptr<Context> context, const uint64_t &ended);
 
   // Whether the call can go to the driver as it is, with nothing to wait for or to time.
   bool takes(const Route &route, const Call &call) const;
@@ -25,18 +31,18 @@ public:
   void launch(Repeat &repeat, std::span<const berth_arg> args) {
     each_of(repeat.free_scalars,
             [&](size_t i) { std::memcpy(&repeat.args[i].value, &args[i].value, sizeof args[i].value); });
-    if (repeat.uses_status != nullptr) *repeat.uses_status = true;
+    if (repeat.status_use != nullptr) note_use(*repeat.status_use);
     driver_.call(&berth_backend::launch, queue_.get(), &repeat.launch);
     ++unmarked_;
   }
   // False if one of its steps has no route that this takes.
   bool replay(const Script &script, const Memories &memories, const Router &router);
 
-  // Starts all that has been launched, under that number.
-  void mark(uint64_t number);
+  // Starts all that has been launched.
+  void mark();
   // Waits for the oldest mark, and returns its number. Empty if the time passes first. An assertion that failed before
   // that mark is put in `failure`.
-  std::optional<uint64_t> pass_mark(uint64_t timeout_ns, std::optional<Error> &failure);
+  std::optional<uint64_t> pass_mark(uint64_t timeout_ns, std::optional<Failure> &failure);
 
   bool has_unmarked() const { return unmarked_ != 0; }
   bool is_busy() const { return has_unmarked() || !marks_.empty(); }
@@ -55,13 +61,18 @@ private:
   // The status word of one image.
   struct Status {
     Heap::Lease word;
-    Block results; // A zero, and then the word as it was at each mark.
-    bool is_used = false;
+    Block results;          // A zero, and then the word as it was at each mark.
+    uint64_t first_use = 0; // Since the last mark.
+  };
+  struct Result {
+    const Image *image;
+    const uint32_t *word;
+    uint64_t first_use;
   };
   struct Mark {
     uint64_t number;
     sdk::Owner<berth_event *> event;
-    std::vector<std::pair<const Image *, const uint32_t *>> results;
+    std::vector<Result> results;
   };
   struct Recorded {
     struct Part {
@@ -78,11 +89,15 @@ private:
     std::unique_ptr<Recording> recording;
   };
 
+  void note_use(uint64_t &first_use) const {
+    if (first_use == 0) first_use = ended_ + 1;
+  }
   Status *status_of(const Image &image);
   berth_program *program_of(Kernel &kernel, Route &route);
   bool record(Recorded &recorded, const Script &script, const Router &router);
   uint32_t set_step(Recorded &recorded, const Script &script, size_t index);
 
+  const uint64_t &ended_;
   Driver &driver_;
   const uint32_t launches_per_mark_;
   uint32_t unmarked_ = 0;

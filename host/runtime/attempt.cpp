@@ -58,6 +58,11 @@ Route &Attempts::in_worker(const Route &route) {
   return **std::ranges::find(routes, &route.source, [](const Route *each) { return &each->source; });
 }
 
+// Why a buffer that the call was writing is lost.
+std::string Attempts::interrupted(const Device &device, const Error &error) const {
+  return concat(kernel.signature.name, " was writing it on ", device.id, ", and failed: ", error.what());
+}
+
 inline void Attempts::run_here(Route &route, int64_t longest, Laps *laps) {
   const Task task = in_place_task(kernel, route);
   if (call.resident == 0 && longest == call.length() && laps == nullptr) {
@@ -70,8 +75,13 @@ inline void Attempts::run_here(Route &route, int64_t longest, Laps *laps) {
       length = std::min(longest, call.length());
       const Call slice = call.slice(0, length);
       Residence residence(slice, route.device, nullptr);
-      residence.commit(); // However it ends, this is the only copy that counts.
-      timed(laps, &Laps::run, [&] { work_ns = run_in_place(task, residence.call); });
+      try {
+        timed(laps, &Laps::run, [&] { work_ns = run_in_place(task, residence.call); });
+      } catch (const Error &error) {
+        if (error.ran || error.code == BERTH_ERROR_ASSERTION) residence.abandon(interrupted(route.device, error), true);
+        throw;
+      }
+      residence.commit();
     }
   }
   ();
@@ -98,10 +108,8 @@ void Attempts::run_once(const Task &task, Device &device, int64_t longest, Laps 
   try {
     timed(laps, &Laps::run, [&] { run_staged(task, residence.call, longest, placement_, progress); });
   } catch (const Error &error) {
-    if (error.code == BERTH_ERROR_ASSERTION) residence.commit();
-    else if (progress.has_launched)
-      residence.abandon(concat(kernel.signature.name, " was writing it on ", device.id, ", and ", error.what()),
-                        progress.committed != 0);
+    if (progress.has_launched)
+      residence.abandon(interrupted(device, error), progress.committed != 0 || error.code == BERTH_ERROR_ASSERTION);
     if (progress.committed != 0) call = call.slice(progress.committed, call.length() - progress.committed);
     throw;
   }

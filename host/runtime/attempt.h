@@ -39,6 +39,7 @@ private:
   bool allows_after_failure(const Route &route) const;
   bool needs_worker(const Route &route) const;
   Route &in_worker(const Route &route);
+  std::string interrupted(const Device &device, const Error &error) const;
   void run_here(Route &route, int64_t longest, Laps *laps);
   void run_there(Route &route, int64_t longest, Laps *laps);
   void run_once(const Task &task, Device &device, int64_t longest, Laps *laps);

@@ -20,7 +20,8 @@ int main(void) {
       berth_create_sequence(runtime, &sequence))
     return 1;
   const berth_arg args[] = {berth_i64(n), berth_f32(1), berth_buffer_arg(in), berth_buffer_arg(out)};
-  int wrong = berth_record(sequence, saxpy, args, 4) || berth_record(sequence, saxpy, args, 4);
+  int wrong = 0;
+  for (int call = 0; call < 2; ++call) wrong |= berth_record(sequence, saxpy, args, 4) != BERTH_OK;
   for (int turn = 0; turn < turns; ++turn)
     wrong |= berth_enqueue(queue, saxpy, args, 4) || berth_replay(queue, sequence) || berth_mark(queue, NULL);
   const berth_status finished = berth_finish(queue), read = berth_read_buffer(out, 0, n, y);

@@ -78,16 +78,17 @@ BACKEND_SUITE {
     CHECK((host == plus(std::vector<float>(777), 1000, x)));
   }
 
-  TEST_CASE("a failed assertion is reported at the wait, once, whether the call was queued or replayed") {
+  TEST_CASE("a failed assertion is reported at the wait, once, and its results are not passed off as good") {
     const Backend &on = Backend::get();
     const Queue queue(on.runtime, on.id.c_str());
     const Buffer<int32_t> index(on.runtime, std::vector<int32_t>{2, 0, 1});
-    const Buffer table(on.runtime, std::vector<float>{5, 6, 7}), y(on.runtime, 3);
+    const Buffer table(on.runtime, std::vector<float>{5, 6, 7}), y(on.runtime, 3), earlier(on.runtime, 3);
     const auto args = [&](int64_t m) { return std::vector<berth_arg>{berth_i64(3), berth_i64(m), index, table, y}; };
     const Sequence sequence(on.runtime);
     sequence.add("gather", args(2));
     for (int turn = 0; turn < 4; ++turn) {
       queue.add("gather", args(3));
+      queue.add("gather", {berth_i64(3), berth_i64(3), index, table, earlier});
       const auto before = queue.mark();
       if (turn % 2 == 0) queue.add("gather", args(2));
       else OK(berth_replay(queue.handle, sequence.handle));
@@ -97,6 +98,8 @@ BACKEND_SUITE {
       CHECK(berth_finish(queue.handle) == BERTH_ERROR_ASSERTION);
       CHECK(last_error_has("gather: "));
       CHECK(last_error_has("index[item] is within the table"));
+      CHECK((y.is_lost() && last_error_has("index[item] is within the table") && earlier.read()[0] == 7));
+      CHECK((on.call("gather", args(2)).status == BERTH_ERROR_ASSERTION && y.is_lost()));
       queue.add("gather", args(3));
       OK(berth_finish(queue.handle));
       CHECK((y.read() == std::vector<float>{7, 5, 6}));

@@ -39,6 +39,23 @@ TEST_SUITE("command") {
               berth({"bench", "sum", "--json", "--size", "9", "--devices", "cpu"}).out)["kernels"][0]["of_copy"] > 0);
   }
 
+  TEST_CASE("bench times each way to call beside plain driver code, and plots the choice") {
+    const Scratch scratch;
+    const auto bench = [](std::vector<std::string> arguments) {
+      arguments.insert(arguments.begin(), {"bench", "--json"});
+      return nlohmann::json::parse(berth(arguments, {{"ASAN_OPTIONS", "detect_leaks=0:intercept_tls_get_addr=0"}}).out);
+    };
+    const auto choice = bench({"sum", "--size", "300", "--devices", "cpu", "--plot", scratch / "times.svg"})["choice"];
+    CHECK((choice.size() == 2 && choice[1]["items"] == 300 && choice[1]["chosen"] == "cpu:0"));
+    CHECK(has(read_file(scratch / "times.svg"), ">cpu:0</text>"));
+    CHECK(bench({"--part", "starts", "--devices", "cpu"})["starts"][0]["ran_on"] == "cpu:0");
+    if (!has_plugin("opencl") || pocl_icd().empty()) return;
+    const auto calls = bench({"--part", "calls", "--size", "999", "--devices", "opencl"})["calls"];
+    CHECK(calls.size() == 8);
+    for (const auto &call : calls) CHECK((call["seconds"] > 0 && call["worker_seconds"] > 0));
+    CHECK(calls[0]["baselines"]["plain-opencl"] > 0);
+  }
+
   TEST_CASE("the exit status is 0 for yes, 1 for no, and 2 for bad usage") {
     const std::pair<std::vector<std::string>, int> cases[] = {{{"--help"}, 0},
                                                               {{"run", "matmul", "--set", "k=33"}, 0},

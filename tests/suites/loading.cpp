@@ -38,7 +38,7 @@ TEST_SUITE("api") {
         {"narrow.so", narrow, "another processor architecture"},
         {"future.so", replaced(good, magic + '\1', magic + '\2'),
          "built for plugin ABI 2.0, and this Berth has ABI 1.0"},
-        {"garbled.so", replaced(good, "{\"images\":[", "{\"images\":]"), "manifest is damaged"},
+        {"garbled.so", replaced(good, "\"images\":[", "\"images\":]"), "manifest is damaged"},
         {"library.so", read_file(built("tests/fakes/fake-icd.so")), "not a Berth plugin"},
         {"natives.so.bak", good, "does not end in .so"},
         {"z-copy.so", good, "a plugin named natives came first"},

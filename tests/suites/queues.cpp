@@ -133,8 +133,9 @@ TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
     const Queue for_all(runtime, nullptr);
     std::vector<std::jthread> threads(4);
     for (unsigned seed = 0; std::jthread & thread : threads) {
+      ++seed;
       thread =
-          std::jthread([&, random = std::minstd_rand(++seed), device = seed % 2 == 0 ? "cuda:0" : "cuda:1"]() mutable {
+          std::jthread([&, random = std::minstd_rand(seed), device = seed % 2 == 0 ? "cuda:0" : "cuda:1"]() mutable {
             const Queue own(runtime, device);
             std::deque<Buffer<>> results;
             std::array<float, 6> sums{};

@@ -75,7 +75,10 @@ Exit explain(berth_runtime *runtime, const Options &options) {
       if (!has_predictions) row.erase(row.begin() + 2, row.begin() + 5);
     print_table(rows);
     if (has_predictions)
-      fmt::print("\nA device whose calls are quicker takes over once a run of them has lost what its setup costs.\n");
+      fmt::print(
+          "\nA GPU or CPU whose calls are quicker takes over once a run of them has lost what its setup costs.\n");
+    else if (call && chosen != nullptr && !is_automatic(kernel, options))
+      fmt::print("\nOnly the automatic choice between GPUs and the CPU goes by predicted time.\n");
     else if (!call && chosen != nullptr && is_automatic(kernel, options))
       fmt::print("\nThat is the order of rank. Each call goes where it would finish first, which --size N shows.\n");
   }

@@ -84,7 +84,7 @@ int64_t parse_count(std::string_view text) {
       count = (int64_t{1} << *power) + (sign < text.size() && text[sign] == '-' ? -*offset : *offset);
   }
   if (!count || *count < 0)
-    throw Error(BERTH_ERROR_ARGUMENT, concat("'", text, "' is not a size"),
+    throw Error(BERTH_ERROR_ARGUMENT, concat("'", text, "' is not a size below 2^63"),
                 "write digits alone, as in 16379, or a power, as in 2^24+3");
   return *count;
 }

@@ -34,6 +34,11 @@ bool is_wanted(std::string_view part, const Options &options) {
   return part == "kernels" || (part != "choice" && options.kernels.empty() && !options.size);
 }
 
+[[noreturn]] void refuse_plot(const Options &options) {
+  throw Error(BERTH_ERROR_ARGUMENT,
+              concat(*options.plot, " cannot be written: ", std::generic_category().message(errno)));
+}
+
 } // namespace
 
 double median(std::vector<double> values) {
@@ -92,6 +97,8 @@ EmptyCache::~EmptyCache() {
 }
 
 Exit bench(berth_runtime *runtime, const Options &options) {
+  if (options.size == 0)
+    throw Error(BERTH_ERROR_ARGUMENT, "a call with no items cannot be timed", "give a --size above 0");
   check_settings(chosen_kernels(runtime, options), options);
   Devices devices = list(runtime, berth_device_at);
   std::erase_if(devices, [](const berth_device *device) { return device->allowed == 0; });
@@ -101,9 +108,7 @@ Exit bench(berth_runtime *runtime, const Options &options) {
   if (devices.empty())
     throw Error(BERTH_ERROR_NO_DEVICE, "BERTH_DEVICES matches no device", "`berth devices` lists them");
   // Before the long wait, and without emptying the file.
-  if (options.plot && !std::ofstream(*options.plot, std::ios::app))
-    throw Error(BERTH_ERROR_ARGUMENT,
-                concat(*options.plot, " cannot be written: ", std::generic_category().message(errno)));
+  if (options.plot && !std::ofstream(*options.plot, std::ios::app)) refuse_plot(options);
 
   Json report = Json::object();
   bool has_times = false;
@@ -118,8 +123,7 @@ Exit bench(berth_runtime *runtime, const Options &options) {
     std::fflush(stdout);
   }
   if (options.json) print_json(report);
-  if (options.plot && !(std::ofstream(*options.plot) << plot(report["choice"]) << std::flush))
-    throw Error(BERTH_ERROR_ARGUMENT, concat(*options.plot, " cannot be written"));
+  if (options.plot && !(std::ofstream(*options.plot) << plot(report["choice"]) << std::flush)) refuse_plot(options);
   return has_times ? yes : no;
 }
 

@@ -159,7 +159,6 @@ std::vector<Job> jobs_for(const berth_device &device, bool is_automatic, const O
       jobs.push_back({"host to host", &Subject::host_to_host, BASELINE_HOST_TO_HOST, n});
   if (is_gpu(device) && !is_automatic)
     jobs.push_back({"pinned to pinned", &Subject::pinned, BASELINE_HOST_TO_HOST, largest});
-  if (options.size) return jobs;
   constexpr int chain = BASELINE_CHAIN_LENGTH;
   jobs.insert(jobs.end(), {{"new buffer", &Subject::new_buffer, BASELINE_NEW_BUFFER, middling},
                            {"launch and wait", &Subject::launch, BASELINE_LAUNCH, small},
@@ -198,7 +197,7 @@ void time_job(const Job &job, const baseline_job &data, const std::vector<Subjec
 
 Json bench_calls(berth_runtime * /*runtime*/, const Devices &devices, const Options &options) {
   const std::map<std::string, baseline_timer *> baselines = load_baselines(options);
-  std::vector<float> x(static_cast<size_t>(std::max(options.size.value_or(large), int64_t{1}))), y(x.size());
+  std::vector<float> x(static_cast<size_t>(std::max(options.size.value_or(large), middling))), y(x.size());
   std::minstd_rand random(1);
   for (size_t i = 0; i < x.size(); ++i) x[i] = y[x.size() - 1 - i] = static_cast<float>(random() % 2001) / 1000 - 1;
 

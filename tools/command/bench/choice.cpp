@@ -26,13 +26,16 @@ Shape shape_of(std::string_view kernel, int64_t items) {
 
 class Sweep {
 public:
-  Sweep(const Devices &devices, const Options &options) : devices_(devices), options_(options) {
-    runtimes_.push_back(open_with(options, "", nullptr, cache_.path.c_str()));
+  Sweep(berth_runtime *runtime, const Devices &devices, const Options &options) : devices_(devices), options_(options) {
+    std::string without_the_rest;
+    for (const berth_device *device : list(runtime, berth_device_at))
+      if (device->allowed == 0) without_the_rest += concat("-", device->id, ",");
+    runtimes_.push_back(open_with(options, without_the_rest.c_str(), nullptr, cache_.path.c_str()));
     for (const berth_device *device : devices) runtimes_.push_back(open_with(options, device->id));
   }
 
   void run(const char *name, Json &results) const {
-    std::vector<int64_t> sizes{std::max<int64_t>(options_.size.value_or(most_items), 1)};
+    std::vector<int64_t> sizes{options_.size.value_or(most_items)};
     while (sizes.back() / step >= least_items) sizes.push_back(sizes.back() / step);
     double last_seconds = 0, growth = step;
     for (auto size = sizes.rbegin(); size != sizes.rend() && last_seconds * growth <= most_cpu_seconds; ++size) {
@@ -91,7 +94,7 @@ private:
 } // namespace
 
 Json bench_choice(berth_runtime *runtime, const Devices &devices, const Options &options) {
-  const Sweep sweep(devices, options);
+  const Sweep sweep(runtime, devices, options);
   Json results = Json::array();
   for (berth_kernel *kernel : chosen_kernels(runtime, options)) sweep.run(name_of(kernel), results);
   return results;
