@@ -4,7 +4,8 @@
  * Any number of threads may read one buffer at a time; as with an array, one that writes it must be alone.
  *
  * Whatever needs a buffer's content fails with BERTH_ERROR_DATA_LOST if that was only on a device that has failed, or
- * if queued work that was to write it failed. Writing all of it again mends it. */
+ * if a call failed while writing it, or queued work that was to write it failed.
+ * Writing all of it again mends it. */
 #ifndef BERTH_API_BUFFER_H
 #define BERTH_API_BUFFER_H
 
@@ -31,7 +32,8 @@ BERTH_API berth_status berth_map_buffer(berth_buffer *buffer, berth_role role, v
  * moving it to the host is also how to keep its content safe from a device's failure. */
 BERTH_API berth_status berth_move_buffer(berth_buffer *buffer, const char *device);
 
-/* 1 if an up-to-date copy is on that device, or on the host if that is null; otherwise 0. Waits for queued writes. */
+/* 1 if an up-to-date copy is on that device, or on the host if that is null; otherwise 0, also for a device that
+ * does not exist. It waits for queued writes, and asks no driver. */
 BERTH_API int berth_buffer_is_on(berth_buffer *buffer, const char *device);
 
 /* Zeroed host memory that devices copy from and to directly. Use it like any array. It is pinned for a device when that

@@ -16,8 +16,9 @@ typedef struct berth_outcome {
 #define BERTH_OUTCOME_INIT \
   { sizeof(berth_outcome), 0, NULL, NULL, NULL }
 
-/* Checks the arguments, runs the kernel on the first device that fits, and returns when the results are in
- * the arrays. A call with no items does nothing. `outcome` may be null. */
+/* Checks the arguments, runs the kernel on the device that would finish first, or on the first in BERTH_DEVICES that
+ * fits, and returns when the results are in the arrays.
+ * A call with no items does nothing. `outcome` may be null. */
 BERTH_API berth_status berth_run(berth_kernel *kernel, const berth_arg *args, size_t count, berth_outcome *outcome);
 
 /* Where and how one call runs. Start from BERTH_PLACEMENT_INIT. */

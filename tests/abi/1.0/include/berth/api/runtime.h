@@ -23,7 +23,7 @@ typedef struct berth_options {
   berth_log_sink log;        /* Gets every level, and must not call Berth. Without one, see BERTH_LOG. */
   void *log_user;
   const char *isolate;    /* BERTH_ISOLATE: "1" runs every driver in a worker process, "0" none, "" as needed. */
-  const char *cache_dir;  /* BERTH_CACHE_DIR: the folder for compiled code, or "off". */
+  const char *cache_dir;  /* BERTH_CACHE_DIR: the folder for compiled code and timings, or "off". */
   const char *quarantine; /* BERTH_QUARANTINE: "KERNEL@FINGERPRINT,...", as `berth verify` suggests them. */
 } berth_options;
 #define BERTH_OPTIONS_INIT \
