@@ -40,7 +40,8 @@ void check(const Manifest &manifest) {
     damaged(concat("its name, '", manifest.name, "', must be lower-case letters, digits, '_' and '-', and not 'gpu'"));
   if (!manifest.backend) return;
   if (manifest.backend->kinds.empty() || manifest.backend->formats.empty())
-    damaged("its manifest has a backend without kinds or without formats");
+    damaged(concat("its manifest has a backend without the key \"",
+                   manifest.backend->kinds.empty() ? "kinds" : "formats", "\", or with nothing in it"));
   for (const std::string &kind : manifest.backend->kinds)
     if (kind_named(kind) == 0) damaged(concat("its manifest has the unknown kind of device '", kind, "'"));
 }

@@ -39,7 +39,9 @@ private:
 void program_load(Exam &exam) try {
   exam.note = "saxpy's " + exam.saxpy().source.image->name();
 } catch (const Skip &skip) {
-  fail("no launch can be checked: ", skip.reason, "; put one in the plugin, or give one with --pack");
+  fail("no launch can be checked: ", skip.reason,
+       "; put one in the plugin, give one with --pack, or mend the device's target, which is spelt like x86-64, sm_90 "
+       "or spirv1.3");
 }
 
 void launch_sizes(Exam &exam) {

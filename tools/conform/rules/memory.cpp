@@ -102,10 +102,13 @@ void memory_offsets(Exam &exam) {
     const std::string subject = concat(size, " bytes from offset ", from, " to offset ", to);
     Transfers transfers(exam.rig().with_queues(), 70016);
     transfers.round_trip();
+    // A wait follows each copy, so that this does not depend on their order.
     transfers.copy(first, to, sent, from, size);
+    transfers.finish("after uploading " + subject);
     transfers.copy_all(received, first);
     transfers.finish("after uploading " + subject);
     transfers.copy(second, from, first, to, size);
+    transfers.finish("after copying back, on the device, the " + subject);
     transfers.copy_all(received, second);
     transfers.finish("after copying back, on the device, the " + subject);
     transfers.copy(received, to, first, from, size);
@@ -201,8 +204,8 @@ void lifetime_release(Exam &exam) {
 constexpr Rule rules[] = {{"instance.context", instance_context, true},
                           {"memory.allocate", memory_allocate, true},
                           {"memory.copy", memory_copy, true},
+                          {"memory.offsets", memory_offsets, true},
                           {"queue.order", queue_order, true},
-                          {"memory.offsets", memory_offsets},
                           {"memory.exhaustion", memory_exhaustion},
                           {"event.wait", event_wait},
                           {"event.timeout", event_timeout},

@@ -164,7 +164,8 @@ void check_description(Exam &exam, const berth_device_info *given) {
                is_later(exam));
   const Description device = describe(given);
   const BackendManifest &manifest = *exam.plugin().manifest.backend;
-  require(!device.name.empty() && !split(device.formats).empty(), "its name or its list of formats is empty");
+  require(!device.name.empty(), "its name is empty, or did not outlive the call that made it");
+  require(!split(device.formats).empty(), "its list of formats is empty, or did not outlive the call that made it");
   require(contains(manifest.kinds, kind_name(device.info.kind)), "its kind, ", kind_name(device.info.kind),
           ", is not among the manifest's kinds");
   for (const std::string &format : split(device.formats))
@@ -180,9 +181,16 @@ void check_description(Exam &exam, const berth_device_info *given) {
           "it names no driver, so the host cannot tell when its compiled code is stale");
   if ((flags & BERTH_DEVICE_IN_PLACE) != 0) return;
   require((flags & BERTH_DEVICE_PARALLEL) == 0, "it is PARALLEL, but not IN_PLACE");
-  require(table.allocate && table.release && table.create_queue && table.destroy_queue && table.copy &&
-              table.record_event && table.wait && table.destroy_event,
-          "it does not work in place, and the backend lacks one of the functions from allocate to destroy_event");
+  const std::pair<bool, const char *> needed[] = {{table.allocate != nullptr, "allocate"},
+                                                  {table.release != nullptr, "release"},
+                                                  {table.create_queue != nullptr, "create_queue"},
+                                                  {table.destroy_queue != nullptr, "destroy_queue"},
+                                                  {table.copy != nullptr, "copy"},
+                                                  {table.record_event != nullptr, "record_event"},
+                                                  {table.wait != nullptr, "wait"},
+                                                  {table.destroy_event != nullptr, "destroy_event"}};
+  for (const auto &[is_there, name] : needed)
+    require(is_there, "it does not work in place, and the backend's ", name, " is null");
 }
 
 void device_description(Exam &exam) {
