@@ -30,6 +30,8 @@ struct ImageFacts {
   std::string version;      // What sets api_version: "PTX 8.1".
   std::vector<std::string> features;
   std::optional<Size3> group; // If the image fixes it.
+  // Of an image that is read as a whole, `group` is the largest that its kernels fix. Another may be longer on an axis.
+  Size3 longest_axes = {};
   uint32_t max_group_threads = 0;
   uint64_t shared_bytes = 0;
   std::optional<std::vector<Slot>> slots; // In SPIR-V: the push constants.

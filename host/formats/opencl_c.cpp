@@ -37,11 +37,21 @@ Slot read_parameter(Words &words) {
   return slot.size == 0 ? Slot{} : slot; // A typedef or a macro may hide anything.
 }
 
-std::optional<Size3> read_group(Words words) {
+// "8192", "8192u", "0x2000" or "020000"
+std::optional<uint32_t> parse_literal(std::string_view word) {
+  word = word.substr(0, word.find_last_not_of("uUlL") + 1);
+  const int base = word.starts_with("0x") || word.starts_with("0X") ? 16 : word.starts_with('0') ? 8 : 10;
+  if (base == 16) word.remove_prefix(2);
+  uint32_t value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, base);
+  return error == std::errc() && end == word.data() + word.size() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<Size3> read_group(Words words, std::optional<uint32_t> (*parse)(std::string_view)) {
   Size3 group{};
   for (uint32_t &axis : group) {
     words.take(); // "(" or ","
-    axis = parse_number<uint32_t>(words.take()).value_or(0);
+    axis = parse(words.take()).value_or(0);
   }
   return contains(group, 0U) || words.peek() != ")" ? std::nullopt : std::optional(group);
 }
@@ -88,7 +98,8 @@ private:
     brackets_ = in_kernel_head_ ? brackets_ + (word == "(" ? 1 : word == ")" ? -1 : 0) : 0;
     in_declaration_ = word != ";" && word != "}";
     if (word.starts_with("double") && (word.size() == 6 || parse_number(word.substr(6)))) require("cl_khr_fp64");
-    if (word == "reqd_work_group_size") group_ = read_group(words_);
+    if (word == "reqd_work_group_size" && entry_) group_ = read_group(words_, parse_number<uint32_t>);
+    if (word == "reqd_work_group_size" && !entry_) add_group();
     if (is_kernel_word(word)) in_kernel_head_ = true;
     if (word == "{" || word == ";") {
       in_kernel_head_ = false;
@@ -97,6 +108,16 @@ private:
     if (!in_kernel_head_ || words_.peek() != "(" || word == "__attribute__" || brackets_ != 0) return;
     entries_.push_back(word);
     if (word == entry_) parameters();
+  }
+
+  // The source as a whole needs a device that can launch each of its kernels.
+  void add_group() {
+    const std::optional<Size3> group = read_group(words_, parse_literal);
+    if (!group) return;
+    const auto threads = [](const Size3 &size) { return 1.0 * size[0] * size[1] * size[2]; }; // It may pass 2^64.
+    if (!facts_.group || threads(*group) > threads(*facts_.group)) facts_.group = group;
+    for (size_t axis = 0; axis < 3; ++axis)
+      facts_.longest_axes[axis] = std::max(facts_.longest_axes[axis], (*group)[axis]);
   }
 
   void parameters() {

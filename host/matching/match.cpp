@@ -15,13 +15,14 @@ std::string exceeded_limit(const Signature *signature, const Image &image, const
     if (parameter.role == BERTH_SCALAR) berth_place_scalar(parameter.type, &scalar_bytes);
     else ++arrays;
   }
+  const auto along = [&](size_t axis) { return std::max(image.group[axis], facts.longest_axes[axis]); };
   const struct {
     uint64_t needed, limit;
     const char *what;
   } limits[] = {{image.group_threads(), device.max_group_threads, "threads in a group"},
-                {image.group[0], device.max_group_size[0], "threads along a group's x axis"},
-                {image.group[1], device.max_group_size[1], "threads along a group's y axis"},
-                {image.group[2], device.max_group_size[2], "threads along a group's z axis"},
+                {along(0), device.max_group_size[0], "threads along a group's x axis"},
+                {along(1), device.max_group_size[1], "threads along a group's y axis"},
+                {along(2), device.max_group_size[2], "threads along a group's z axis"},
                 {facts.shared_bytes, device.max_shared_bytes, "bytes of shared memory"},
                 {arrays, device.max_arrays, "arrays"},
                 {scalar_bytes, device.max_scalar_bytes, "bytes of scalars"}};

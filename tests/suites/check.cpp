@@ -159,6 +159,23 @@ TEST_SUITE("check") {
     CHECK(has(check_bytes(source, "sm_90").reason, "judge it against this machine"));
   }
 
+  TEST_CASE("each literal group size in OpenCL C must be within the device's limits") {
+    const std::string report = replaced(sample_bytes("report.json"), R"(["cl_khr_fp16"])",
+                                        R"([], "limits": {"group_threads": 4096, "group_size": [4096, 4096, 64]})");
+    const auto kernel = [](const std::string &size) {
+      return "kernel __attribute__((reqd_work_group_size(" + size + "))) void k() {}\n";
+    };
+    for (const std::string &source : {kernel("8192,1,1"), kernel("0x2000, 1u, 1"), kernel("8,1,1") + kernel("128,64,1"),
+                                      kernel("8192,1,1") + kernel("8,1,1")})
+      CHECK(check_against(source, report).reason ==
+            "the opencl-c source cannot run on opencl:0: it needs 8192 threads in a group, and the limit is 4096");
+    CHECK(has(check_against(kernel("256,1,1") + kernel("1,1,128"), report).reason, "128 threads along a group's z"));
+    for (const std::string &source :
+         {kernel("4096,1,1") + kernel("1,4096,1"), kernel("010000,1,1"), kernel("N,1,1"), kernel("8192/2,1,1"),
+          "#if BIG\n" + kernel("8192,1,1") + "#endif\n" + kernel("8,1,1")})
+      CHECK_MESSAGE(check_against(source, report).answer == "all", source);
+  }
+
   TEST_CASE("SPIR-V is judged by its version, capabilities and limits, not by its bindings" *
             doctest::skip(no_vulkan)) {
     const std::string module = sample_bytes("doubles.spv"), report = sample_bytes("report.json");
