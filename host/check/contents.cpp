@@ -92,6 +92,16 @@ const char *add_text(Collector &collector, Bytes bytes, const std::filesystem::p
   no_gpu_code("it is not a cubin, PTX, a fatbin, SPIR-V, OpenCL C, an executable, a library, an object or an archive");
 }
 
+[[noreturn]] void refuse_empty(const Contents &contents) {
+  if (contents.formats() == std::vector<std::string>{"spirv"})
+    throw Error(BERTH_ERROR_ABSENT,
+                concat("it has no compute code: this ", contents.kind, " has no compute entry point"),
+                "check a compute shader, as Berth does not judge vertex, fragment or other stages");
+  no_gpu_code(
+      concat("this ", contents.kind, contents.modules.empty() ? " embeds none that Berth can find" : " has no kernel"),
+      contents.kind == "executable" ? "if it is in a library that the program loads, check that" : "");
+}
+
 } // namespace
 
 Bytes map_file(Files &files, const std::filesystem::path &path) try {
@@ -121,9 +131,7 @@ Contents read_contents(Bytes bytes, const std::filesystem::path &path) {
   Contents &contents = collector.contents;
   contents.kind = kind;
   open_if_small(contents);
-  if (std::ranges::all_of(contents.modules, &Module::is_empty))
-    no_gpu_code(concat("this ", kind, contents.modules.empty() ? " embeds none that Berth can find" : " has no kernel"),
-                kind == Bytes("executable") ? "if it is in a library that the program loads, check that" : "");
+  if (std::ranges::all_of(contents.modules, &Module::is_empty)) refuse_empty(contents);
   return std::move(contents);
 }
 

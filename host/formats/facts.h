@@ -37,7 +37,7 @@ struct ImageFacts {
   std::optional<std::vector<Slot>> slots; // In SPIR-V: the push constants.
   std::vector<uint32_t> bindings;         // The storage buffers of SPIR-V.
   std::string first_entry;
-  bool is_empty = false; // It has no code and no variable.
+  bool is_empty = false; // It has no compute code and no variable.
 };
 
 // The entry point to read, or none for what the image as a whole needs.

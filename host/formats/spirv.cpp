@@ -35,7 +35,8 @@ enum Op : uint16_t {
 };
 enum Storage : uint32_t { uniform_constant = 0, uniform = 2, workgroup = 4, push_constant = 9, storage_buffer = 12 };
 enum Decoration : uint32_t { block = 2, built_in = 11, binding = 33, descriptor_set = 34, member_offset = 35 };
-constexpr uint32_t magic = 0x07230203, compute_model = 5, local_size = 17, local_size_id = 38, workgroup_size = 25;
+constexpr uint32_t magic = 0x07230203, compute_model = 5, kernel_model = 6, local_size = 17, local_size_id = 38,
+                   workgroup_size = 25;
 
 constexpr std::pair<uint32_t, std::string_view> capabilities[] = {{0, "Matrix"},
                                                                   {1, "Shader"},
@@ -96,14 +97,15 @@ public:
     facts_.target = concat("spirv", version >> 16 & 0xFF, ".", version >> 8 & 0xFF);
   }
 
-  // How it is called is not Berth's concern here, so any stage, bindings and number of entry points will do.
+  // How it is called is not Berth's concern here, so any bindings and number of entry points will do.
   ImageFacts read_whole() {
     std::vector<uint32_t> functions;
     for (const Instruction &i : instructions_) {
-      if (i.op() != op_entry_point) continue;
+      if (i.op() != op_entry_point || (i[1] != compute_model && i[1] != kernel_model)) continue;
       if (functions.empty()) facts_.first_entry = i.text(3);
       functions.push_back(i[2]);
     }
+    facts_.is_empty = functions.empty();
     if (functions.size() != 1) return std::move(facts_);
     for (const Instruction &i : instructions_) {
       if (i.op() != op_variable) read_group(i, functions[0]);

@@ -190,6 +190,17 @@ TEST_SUITE("check") {
     CHECK(check_against(sample_bytes("picture.spv"), report).answer == "unknown");
   }
 
+  TEST_CASE("SPIR-V without a compute entry point is refused" * doctest::skip(no_vulkan)) {
+    const std::string module = sample_bytes("doubles.spv"), report = sample_bytes("report.json");
+    const size_t model = module.find("main") - 8; // OpEntryPoint has the model, the function, and then the name.
+    const uint32_t fragment = 4, compute = 5, opencl_kernel = 6;
+    REQUIRE((patched(module, model, compute) == module));
+    const Checked checked = check_against(patched(module, model, fragment), report);
+    CHECK(checked.status == BERTH_ERROR_ABSENT);
+    CHECK(has(checked.reason, "it has no compute code: this SPIR-V module has no compute entry point"));
+    CHECK(check_bytes(patched(module, model, opencl_kernel)).status == BERTH_OK);
+  }
+
   TEST_CASE("this machine and its saved report give the same answer, and no image reaches the driver" *
             doctest::skip(!has_all_fakes())) {
     const Scratch folder;
