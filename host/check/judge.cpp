@@ -1,5 +1,6 @@
 #include "check/judge.h"
 
+#include "check/architecture.h"
 #include "matching/match.h"
 #include "matching/target.h"
 #include "signature/words.h"
@@ -16,6 +17,13 @@ uint32_t oldest_driver(const FoundImage &found) {
   return std::max(found.facts.api_version, found.compression == "zstd" ? first_driver_with_zstd : 0);
 }
 
+uint32_t first_driver(const Description &device) {
+  const Architecture *const architecture = find_architecture(device.target);
+  return architecture != nullptr ? architecture->first_driver : 0;
+}
+
+bool predates_device(const Description &device) { return device.info.api_version < first_driver(device); }
+
 void add_once(std::vector<std::string> &list, const std::string &text) {
   if (!text.empty() && !contains(list, text)) list.push_back(text);
 }
@@ -28,6 +36,11 @@ public:
 
   ModuleVerdict verdict_on(Module &module) {
     if (module.is_empty()) return {{Verdict::fits, "empty", "it has no kernel and no variable, so it needs no image"}};
+    if (predates_device(device_))
+      return {reject("driver", concat(spell_device(id_, device_), " itself needs a driver for ",
+                                      spell_version(first_driver(device_)), " or later, and has one for ",
+                                      spell_version(device_.info.api_version))),
+              "update the driver"};
     ModuleVerdict own = best_image(module);
     if (own.verdict.kind != Verdict::rejected || !module.is_relinkable || !can_relink()) return own;
     return {{Verdict::fits, "fits", concat("the driver links it afresh for ", id_, ", from its relocatable code")},
@@ -172,6 +185,7 @@ void conclude(const Contents &contents, DeviceAnswer &result) {
                                     : Answer::all;
   result.remedy = join(remedies, "; ");
   result.reason = result.modules[worst].verdict.reason;
+  if (predates_device(result.device.description)) return; // No module is at fault.
   const std::string &name = contents.modules[worst].name;
   const std::string modules =
       concat(" of its ", total, " modules", total != result.modules.size() ? " with code " : " ");
@@ -181,6 +195,14 @@ void conclude(const Contents &contents, DeviceAnswer &result) {
     result.reason =
         concat(rejected != 0 ? rejected : unknown, modules, rejected != 0 ? "cannot" : "may not", " run; in module ",
                worst + 1, name.empty() ? "" : concat(" (", name, ")"), ", ", result.reason);
+}
+
+// What the answer owes to the device, whatever the images.
+void qualify(DeviceAnswer &result) {
+  const Description &device = result.device.description;
+  if (result.answer != Answer::none) result.oldest_driver = std::max(result.oldest_driver, first_driver(device));
+  if (loads_format(device, "cubin") && find_architecture(device.target) == nullptr)
+    result.reason += concat("; note that ", device.target, " is not an architecture that Berth knows");
 }
 
 } // namespace
@@ -202,6 +224,7 @@ DeviceAnswer judge(Contents &contents, const NamedDevice &device) {
   result.modules.reserve(contents.modules.size());
   for (Module &module : contents.modules) result.modules.push_back(judge.verdict_on(module));
   conclude(contents, result);
+  qualify(result);
   return result;
 }
 

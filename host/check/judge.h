@@ -24,7 +24,7 @@ struct DeviceAnswer {
   std::string reason = {}, remedy = {};
   std::vector<ModuleVerdict> modules = {};
   size_t compiled = 0;        // How many of them are reached only by compiling PTX.
-  uint32_t oldest_driver = 0; // That loads the images that fit, as an api_version.
+  uint32_t oldest_driver = 0; // That runs the device and loads the images that fit, as an api_version.
 };
 
 // Whether a device that loads these formats could have a use for the contents.

@@ -1,4 +1,5 @@
 check_sources = files(
+  'architecture.cpp',
   'collector.cpp',
   'contents.cpp',
   'embedded.cpp',

@@ -20,8 +20,8 @@ Environment with_cuda(const std::string &script) { return with_fakes({{"FAKE_CUD
 TEST_SUITE("check") {
   TEST_CASE("PTX is judged by its target and by the driver, however a user spells them") {
     const std::tuple<const char *, const char *, const char *, const char *, const char *> cases[] = {
-        {"8.0", "sm_80", "sm_120", "12.4", "all"},
-        {"8.5", "sm_80", "sm_120", "12.4", "none"},
+        {"8.0", "sm_80", "sm_90", "12.4", "all"},
+        {"8.5", "sm_80", "sm_90", "12.4", "none"},
         {"8.5", "sm_80", "8.6", "555.42.06", "all"},
         {"8.5", "sm_80", "86", "550.54", "none"},
         {"9.0", "sm_80", " SM_89, compute_90a ", "13", "all"},
@@ -37,6 +37,35 @@ TEST_SUITE("check") {
       CHECK(check_bytes(ptx("8.0", "sm_80"), target).status == BERTH_ERROR_ARGUMENT);
     for (const char *driver : {"12,4", "latest", "1", "300.1", "999", ".4", "12.4.1.0"})
       CHECK(has(check_bytes(ptx("8.0", "sm_80"), "sm_80", driver).reason, "the CUDA version that nvidia-smi shows"));
+  }
+
+  TEST_CASE("a driver cannot run a device that is newer than itself") {
+    for (const char *version : {"8.0", "9.0"}) {
+      const Checked checked = check_bytes(ptx(version, "sm_80"), "sm_120", "12.4");
+      REQUIRE(checked.answer == "none");
+      CHECK(checked.images == Names{"sm_80.ptx"});
+      CHECK(checked.reason == "sm_120 itself needs a driver for 12.8 or later, and has one for 12.4");
+      CHECK(checked.result->devices[0]->remedy == std::string("update the driver"));
+    }
+    const std::string old = ptx("6.0", "sm_70");
+    for (const auto &[target, before, first] : {std::tuple("sm_75", "9.2", "10.0"),
+                                                {"sm_86", "11.0", "11.1"},
+                                                {"sm_90", "11.7", "11.8"},
+                                                {"sm_120", "12.7", "12.8"},
+                                                {"sm_121", "12.8", "12.9"},
+                                                {"sm_110", "12.9", "13.0"}}) {
+      CHECK(check_bytes(old, target, before).answer == "none");
+      CHECK(check_bytes(old, target, first).answer == "all");
+      CHECK(check_bytes(old, target).result->devices[0]->oldest_driver == std::string(first));
+    }
+    CHECK(check_bytes(ptx("9.0", "sm_80"), "sm_120").result->devices[0]->oldest_driver == std::string("13.0"));
+  }
+
+  TEST_CASE("an architecture that is not known is said to be so, and any driver may run it") {
+    const Checked checked = check_bytes(ptx("7.0", "sm_80"), "sm_99", "11.0");
+    CHECK(checked.answer == "all");
+    CHECK(checked.reason.ends_with("; note that sm_99 is not an architecture that Berth knows"));
+    CHECK(!has(check_bytes(ptx("7.0", "sm_80"), "sm_52").reason, "note"));
   }
 
   TEST_CASE("each module needs an image, and the answer has the flag that adds one" * doctest::skip(no_cuda)) {
