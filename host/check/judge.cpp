@@ -28,6 +28,15 @@ void add_once(std::vector<std::string> &list, const std::string &text) {
   if (!text.empty() && !contains(list, text)) list.push_back(text);
 }
 
+std::string cuda_flag_for(const Module &module, const std::string &target) {
+  std::string flag = module.signature ? concat("add ", target, " to berth-compile's --cuda-targets")
+                                      : concat("build with -gencode arch=compute_", target.substr(3), ",code=", target);
+  const Architecture *const architecture = find_architecture(target);
+  if (architecture == nullptr || architecture->last_toolkit == 0) return flag;
+  return concat(flag, module.signature ? ", with --nvcc from" : ", using", " a CUDA ", architecture->last_toolkit,
+                " toolkit, as later ones refuse ", target);
+}
+
 class Judge {
 public:
   Judge(Contents &contents, const NamedDevice &device)
@@ -116,7 +125,10 @@ private:
   }
 
   std::string remedy_for(const Shortfall &shortfall, const Module &module, const FoundImage &found) const {
-    if (shortfall.code == Bytes("feature")) return "build a variant that does without it";
+    // berth-compile has no option that makes its own images ask for less.
+    if (shortfall.code == Bytes("feature"))
+      return module.signature ? "give the kernel a native image that does without it, as docs/packs.md describes"
+                              : "build a variant that does without it";
     if (shortfall.code == Bytes("limit")) return "use smaller groups, less shared memory or fewer arguments";
     if (found.image.format != "ptx") return shortfall.remedy;
     // A cubin asks only for a driver of its toolkit's major version.
@@ -126,9 +138,7 @@ private:
 
   std::string flag_for(const Module &module) const {
     const std::string &target = device_.target;
-    if (contains(formats_, "cubin") && target.starts_with("sm_"))
-      return module.signature ? concat("add ", target, " to berth-compile's --cuda-targets")
-                              : concat("build with -gencode arch=compute_", target.substr(3), ",code=", target);
+    if (contains(formats_, "cubin") && target.starts_with("sm_")) return cuda_flag_for(module, target);
     if (module.signature) return concat("add ", join(formats_, " or "), " to berth-compile's --formats");
     if (target.starts_with("spirv")) return concat("build with glslc --target-spv=spv", target.substr(5));
     return "add " + target_remedy(formats_.at(0), target);

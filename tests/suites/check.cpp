@@ -177,6 +177,26 @@ TEST_SUITE("check") {
     CHECK(berth({"check", built("host/api/berth/plugins/berth-cpu.so")}).status == 2);
   }
 
+  TEST_CASE("the remedy names the last toolkit for a target that nvcc has dropped") {
+    const auto remedy = [](const std::string &bytes, const char *target) {
+      return std::string(check_bytes(bytes, target).result->devices[0]->remedy);
+    };
+    const std::string code = ptx("8.0", "sm_80");
+    CHECK(remedy(code, "sm_75") == "build with -gencode arch=compute_75,code=sm_75");
+    CHECK(remedy(code, "sm_52") ==
+          "build with -gencode arch=compute_52,code=sm_52, using a CUDA 12 toolkit, as later ones refuse sm_52");
+    CHECK(has(remedy(code, "sm_35"), "a CUDA 11 toolkit"));
+    if (no_cuda) return;
+    CHECK(has(remedy(sample_bytes("pack.o"), "sm_70"), "--cuda-targets, with --nvcc from a CUDA 12 toolkit"));
+  }
+
+  TEST_CASE("a pack that needs what a device lacks is told of native images" * doctest::skip(no_vulkan)) {
+    const Checked checked = check_against(read_file(built("host/api/berth/plugins/berth-vulkan.so")),
+                                          sample_bytes("report.json"), "vulkan");
+    REQUIRE(has(checked.reason, "Int64"));
+    CHECK(has(checked.result->devices[0]->remedy, "give the kernel a native image that does without it"));
+  }
+
   TEST_CASE("a report's software device counts only if it is named, or no GPU loads the format") {
     const std::string source = sample_bytes("doubles.cl"), report = sample_bytes("report.json");
     CHECK(check_against(source, report).reason == "the opencl-c source needs cl_khr_fp64, which opencl:0 lacks");
