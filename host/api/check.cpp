@@ -21,17 +21,14 @@ void check_request(const berth_check_request &request) {
   if (fault != nullptr) throw Error(BERTH_ERROR_ARGUMENT, concat("in the request, ", fault));
 }
 
-// Software devices count only when they are named.
 Machine this_machine(Runtime &runtime, const Contents &contents, const Filter &filter) {
   const auto wanted = [&](const Backend &backend) { return is_meant_for(contents, backend.manifest.formats); };
-  const bool is_automatic = filter.automatic && runtime.settings.filter.automatic;
   Machine machine;
   for (const Device *device : runtime.inventory.devices(wanted)) {
     const berth_device_kind kind = device->description.info.kind;
     if (!filter.tier_of(device->backend.name(), device->index, kind)) continue;
     if (!device->hidden.empty()) machine.absences.push_back(concat(device->id, " is hidden: ", device->hidden));
     else if (!device->tier) machine.absences.push_back(concat("BERTH_DEVICES leaves ", device->id, " out"));
-    else if (is_automatic && !is_gpu(kind)) machine.absences.push_back(concat(device->id, " is not a GPU"));
     else machine.devices.push_back({device->id, device->description});
   }
   const std::vector<Backend *> backends = runtime.inventory.backends(wanted);
@@ -42,12 +39,14 @@ Machine this_machine(Runtime &runtime, const Contents &contents, const Filter &f
   return machine;
 }
 
-// As in selection, a software device counts if it is named, or if no GPU loads the formats.
-void keep_relevant(std::vector<NamedDevice> &devices, const Contents &contents, const Filter &filter) {
-  const auto is_hardware = [](const NamedDevice &device) { return is_gpu(device.description.info.kind); };
-  std::erase_if(devices,
-                [&](const NamedDevice &device) { return !is_meant_for(contents, split(device.description.formats)); });
-  if (filter.automatic && std::ranges::any_of(devices, is_hardware)) std::erase_if(devices, std::not_fn(is_hardware));
+// A software device counts only if it is named, or it would hide that no GPU works.
+void keep_relevant(Machine &machine, const Contents &contents, const Filter &filter) {
+  std::erase_if(machine.devices, [&](const NamedDevice &device) {
+    if (!is_meant_for(contents, split(device.description.formats))) return true;
+    if (!filter.automatic || is_gpu(device.description.info.kind)) return false;
+    machine.absences.push_back(concat(device.id, " is not a GPU, so it counts only if it is named"));
+    return true;
+  });
 }
 
 std::unique_ptr<Result> conclude(const berth_check_request &request, Contents &contents, const Machine &machine) {
@@ -92,7 +91,7 @@ std::unique_ptr<Result> check(const berth_check_request &request) {
                                                  : map_file(files, path);
     Contents contents = read_contents(bytes, path);
     if (request.runtime != nullptr) machine = this_machine(object(request.runtime), contents, filter);
-    else keep_relevant(machine.devices, contents, filter);
+    keep_relevant(machine, contents, filter);
     result = conclude(request, contents, machine);
   });
   return result;

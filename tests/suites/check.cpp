@@ -197,11 +197,15 @@ TEST_SUITE("check") {
     CHECK(has(checked.result->devices[0]->remedy, "give the kernel a native image that does without it"));
   }
 
-  TEST_CASE("a report's software device counts only if it is named, or no GPU loads the format") {
+  TEST_CASE("a report's software device counts only if it is named") {
     const std::string source = sample_bytes("doubles.cl"), report = sample_bytes("report.json");
     CHECK(check_against(source, report).reason == "the opencl-c source needs cl_khr_fp64, which opencl:0 lacks");
     CHECK(check_against(source, report, "opencl").answer == "some");
-    CHECK(check_against(source, report, "-opencl:0").answer == "all");
+    CHECK(check_against(source, report, "opencl:1").answer == "all");
+    CHECK(check_against(source, report, "-opencl:0").answer == "none");
+    const Checked emulated = check_against(source, replaced(report, "integrated-gpu", "software"));
+    CHECK(emulated.answer == "none");
+    CHECK(has(emulated.reason, "opencl:1 is not a GPU, so it counts only if it is named"));
     const Checked nowhere = check_against(source, replaced(report, "opencl-c", "other"));
     CHECK(nowhere.answer == "none");
     CHECK(nowhere.reason == "the report has no GPU that loads opencl-c (theirs: its driver is missing)");
