@@ -211,6 +211,11 @@ void conclude(const Contents &contents, DeviceAnswer &result) {
 void qualify(DeviceAnswer &result) {
   const Description &device = result.device.description;
   if (result.answer != Answer::none) result.oldest_driver = std::max(result.oldest_driver, first_driver(device));
+  if (result.device.is_driver_unknown && result.oldest_driver != 0) {
+    result.answer = std::max(result.answer, Answer::unknown);
+    result.reason += concat("; what fits needs a driver for ", spell_version(result.oldest_driver),
+                            ", and the version of ", result.device.id, "'s is not known");
+  }
   if (loads_format(device, "cubin") && find_architecture(device.target) == nullptr)
     result.reason += concat("; note that ", device.target, " is not an architecture that Berth knows");
 }

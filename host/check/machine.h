@@ -15,6 +15,7 @@ inline constexpr uint32_t any_driver = UINT32_MAX;
 struct NamedDevice {
   std::string id;
   Description description;
+  bool is_driver_unknown = false; // A report does not give it, so it cannot be taken to be new enough.
 };
 
 struct Machine {

@@ -29,6 +29,13 @@ void read_limits(const Json &limits, berth_device_info &info) {
     info.max_group_size[axis] = whole_number(limits["group_size"].at(axis), "group_size");
 }
 
+berth_device_kind read_kind(const std::string &name, const std::string &id) {
+  if (const berth_device_kind kind = kind_named(name); kind != 0) return kind;
+  std::vector<std::string> valid;
+  for (berth_device_kind kind = BERTH_DISCRETE_GPU; kind <= BERTH_SOFTWARE; ++kind) valid.emplace_back(kind_name(kind));
+  damaged(concat(id, " has the kind '", name, "', which is not one of ", join(valid, ", ")));
+}
+
 NamedDevice read_device(const Json &json) {
   NamedDevice named{json.at("id").get<std::string>(), {}};
   Description &device = named.description;
@@ -41,8 +48,9 @@ NamedDevice read_device(const Json &json) {
   if (std::ranges::any_of(formats, is_cuda)) device.target = read_cuda_target(device.target);
   device.features = join(json.at("features").get<std::vector<std::string>>(), " ");
   device.info.api_version = whole_number(json.at("api_version"), "api_version");
-  device.info.kind = kind_named(json.at("kind").get<std::string>());
-  if (device.info.kind == 0) damaged(concat(named.id, " has a kind that Berth does not know"));
+  named.is_driver_unknown = device.info.api_version == 0;
+  if (named.is_driver_unknown) device.info.api_version = any_driver;
+  device.info.kind = read_kind(json.at("kind").get<std::string>(), named.id);
   if (json.contains("limits")) read_limits(json["limits"], device.info);
   return named;
 }

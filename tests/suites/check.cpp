@@ -212,6 +212,15 @@ TEST_SUITE("check") {
     CHECK(has(check_bytes(source, "sm_90").reason, "judge it against this machine"));
   }
 
+  TEST_CASE("an api_version of 0 in a report is not known") {
+    const std::string report = replaced(replaced(sample_bytes("report.json"), "13000", "0"), "3000", "0");
+    const Checked checked = check_against(ptx("8.0", "sm_80"), report, "cuda:1");
+    CHECK(checked.answer == "unknown");
+    CHECK(checked.reason.ends_with("needs a driver for 12.8, and the version of cuda:1's is not known"));
+    CHECK(check_against(ptx("8.0", "sm_90"), report, "cuda:0").answer == "none");
+    CHECK(check_against("kernel void k() {}", report).answer == "all");
+  }
+
   TEST_CASE("each literal group size in OpenCL C must be within the device's limits") {
     const std::string report = replaced(sample_bytes("report.json"), R"(["cl_khr_fp16"])",
                                         R"([], "limits": {"group_threads": 4096, "group_size": [4096, 4096, 64]})");

@@ -117,13 +117,16 @@ TEST_SUITE("check") {
                                        {ptx("7.0", "sm_90"), "write .version 7.8 or later"}})
       CHECK_MESSAGE(has(check_bytes(bytes).reason, cause), bytes);
     const std::string report = sample_bytes("report.json");
-    for (const auto &[bytes, cause] : {std::pair<std::string, const char *>(" \n", "it is empty"),
-                                       {berth({"devices", "--devices", "cpu"}).out, "it is the table"},
-                                       {"$ berth devices --json\n" + report, "line 1"},
-                                       {replaced(report, "sm_86", "sm86."), "not a CUDA compute capability"},
-                                       {"[]", "no list of devices"},
-                                       {replaced(report, "13000", "13.0"), "api_version is not a whole number"},
-                                       {replaced(report, "\"target\"", "\"aim\""), "'target' not found"}})
+    for (const auto &[bytes, cause] :
+         {std::pair<std::string, const char *>(" \n", "it is empty"),
+          {berth({"devices", "--devices", "cpu"}).out, "it is the table"},
+          {"$ berth devices --json\n" + report, "line 1"},
+          {replaced(report, "sm_86", "sm86."), "not a CUDA compute capability"},
+          {replaced(report, "discrete-gpu", "discrete"),
+           "cuda:0 has the kind 'discrete', which is not one of discrete-gpu, integrated-gpu, cpu, software"},
+          {"[]", "no list of devices"},
+          {replaced(report, "13000", "13.0"), "api_version is not a whole number"},
+          {replaced(report, "\"target\"", "\"aim\""), "'target' not found"}})
       CHECK_MESSAGE(has(check_against(ptx("8.0", "sm_80"), bytes).reason, cause), bytes);
   }
 
