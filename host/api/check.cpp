@@ -33,7 +33,7 @@ Machine this_machine(Runtime &runtime, const Contents &contents, const Filter &f
   }
   const std::vector<Backend *> backends = runtime.inventory.backends(wanted);
   for (const Backend *backend : backends)
-    if (const std::optional<Error> failure = backend->failure())
+    if (const std::optional<Error> failure = backend->failure(); failure && asks_for(filter, backend->name()))
       machine.absences.push_back(concat(backend->name(), ": ", failure->what()));
   if (backends.empty()) machine.absences.emplace_back("no plugin for it is installed");
   return machine;

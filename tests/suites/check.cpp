@@ -283,6 +283,17 @@ TEST_SUITE("check") {
     CHECK(has(berth({"check", file}, machine).out, "set not to compile PTX"));
   }
 
+  TEST_CASE("a backend that --devices leaves out is not blamed" * doctest::skip(!has_all_fakes())) {
+    const std::string file = sample_path("sm_90.cubin");
+    const auto said = [&](const char *devices) {
+      return berth({"check", file, "--devices", devices}, with_cuda("cuInit=100")).out;
+    };
+    CHECK(said("cpu").ends_with("none: this machine has no device matching 'cpu' that loads cubin\n"));
+    CHECK(has(said("gpu"), "(cuda: "));
+    CHECK(check_against(read_file(file), sample_bytes("report.json"), "cpu").reason ==
+          "the report has no device matching 'cpu' that loads cubin");
+  }
+
   TEST_CASE("without a target or a GPU the images are listed, with the fixed keys") {
     const Scratch folder;
     const std::string file = folder.write("k \xFF.ptx", ptx("8.0", "sm_90a"));
