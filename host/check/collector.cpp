@@ -5,6 +5,8 @@ namespace {
 
 // A module without code takes under 2 KiB for each target. Opening no larger ones keeps a large library quick.
 constexpr uint64_t max_empty_bytes = 4 << 10;
+// The mangled name of a template can fill a screen.
+constexpr size_t max_name_bytes = 100;
 
 FoundImage found_image(std::string_view format, ImageFacts facts, uint64_t size) {
   FoundImage found{{}, std::move(facts), size};
@@ -28,6 +30,18 @@ void FoundImage::open(uint64_t &budget) {
 
 bool Module::is_empty() const {
   return !signature && std::ranges::all_of(images, [](const FoundImage &found) { return found.facts.is_empty; });
+}
+
+void Module::name_after_kernel(uint64_t &budget) {
+  if (!name.empty() || images.empty()) return;
+  const auto cost = [](const FoundImage &found) {
+    return found.unopened ? found.size : found.facts.first_entry.empty() ? UINT64_MAX : 0;
+  };
+  FoundImage cheapest = *std::ranges::min_element(images, {}, cost); // A copy, so that naming changes no verdict.
+  if (cost(cheapest) <= std::min(budget, max_opened_bytes)) cheapest.open(budget);
+  const std::string &kernel = cheapest.facts.first_entry;
+  if (!kernel.empty())
+    name = concat("kernel ", kernel.substr(0, max_name_bytes), kernel.size() > max_name_bytes ? "..." : "");
 }
 
 void Collector::count_images(size_t more) {

@@ -46,8 +46,10 @@ void open_if_small(Contents &contents) {
   for (const Module &module : contents.modules)
     for (const FoundImage &found : module.images) total += found.size;
   if (total > max_opened_bytes) return;
-  for (Module &module : contents.modules)
+  for (Module &module : contents.modules) {
     for (FoundImage &found : module.images) found.open(contents.budget);
+    module.name_after_kernel(contents.budget);
+  }
 }
 
 void add_member(Collector &collector, const ArchiveMember &member, const std::filesystem::path &archive) {

@@ -31,6 +31,9 @@ struct FoundImage {
 struct Module {
   // nvcc gives such a module to every program, and to each source file without a kernel.
   bool is_empty() const;
+  // Linking drops the names of source files, and then a kernel's is all by which a user can find the module. It is
+  // taken from an image that is open, or else from the smallest, if that is within `budget`.
+  void name_after_kernel(uint64_t &budget);
 
   std::string name;
   std::vector<FoundImage> images = {};

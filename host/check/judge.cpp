@@ -172,7 +172,7 @@ private:
 };
 
 // The reason of the first module that falls short stands for the others.
-void conclude(const Contents &contents, DeviceAnswer &result) {
+void conclude(Contents &contents, DeviceAnswer &result) {
   std::array<size_t, 3> counts{};
   std::vector<std::string> remedies;
   size_t worst = 0;
@@ -196,6 +196,7 @@ void conclude(const Contents &contents, DeviceAnswer &result) {
   result.remedy = join(remedies, "; ");
   result.reason = result.modules[worst].verdict.reason;
   if (predates_device(result.device.description)) return; // No module is at fault.
+  if (total > 1 && result.answer != Answer::all) contents.modules[worst].name_after_kernel(contents.budget);
   const std::string &name = contents.modules[worst].name;
   const std::string modules =
       concat(" of its ", total, " modules", total != result.modules.size() ? " with code " : " ");

@@ -83,6 +83,16 @@ TEST_SUITE("check") {
     CHECK(check_bytes(archive, "sm_86").result->devices[0]->compiled_count == 0);
   }
 
+  TEST_CASE("a module without a name has its first kernel's, also in a large library" * doctest::skip(no_cuda)) {
+    const Checked linked = check_bytes(sample_bytes("loads/fixed.so"));
+    CHECK(linked.result->module_names[linked.result->module_count - 1] == std::string("kernel scale"));
+    const std::string fatbin = sample_bytes("sm_90-packed.fatbin");
+    std::string large;
+    for (int i = 0; i < 4000; ++i) large += fatbin;
+    for (const std::string &bytes : {fatbin + fatbin, large})
+      CHECK(has(check_bytes(bytes, "sm_120").reason, "in module 1 (kernel scale), the sm_90 cubin cannot run"));
+  }
+
   TEST_CASE("the empty module that nvcc links into a program needs no image" * doctest::skip(no_cuda)) {
     const Checked checked = check_bytes(sample_bytes("loads/portable.so"), "sm_90");
     REQUIRE(checked.answer == "all");
