@@ -143,6 +143,7 @@ TEST_SUITE("check") {
                                      patched<uint64_t>(fatbin, 56, 0x40011),              // Its compression.
                                      sample_bytes("sm_80.lto")})
       CHECK(check_bytes(bytes, "sm_90").answer == "unknown");
+    CHECK(check_bytes(sample_bytes("sm_80.lto"), "sm_75").answer == "none");
     const Scratch folder;
     CHECK(berth({"check", folder.write("later", patched<uint16_t>(fatbin, 4, 2)), "--target", "sm_75"}).status == 0);
   }
