@@ -68,7 +68,8 @@ void print_devices(const berth_check_result &result, bool every_module) {
       add("note: ", concat(counted(device->compiled_count, "module"), device->compiled_count == 1 ? " is" : " are",
                            " reached only by compiling PTX at start-up, which can be slow"));
     if (*device->oldest_driver != '\0' && device->device == std::string_view(device->target))
-      add("note: ", concat("the images that fit need a driver for CUDA ", device->oldest_driver, " or later"));
+      add("note: ",
+          concat("the device and the images that fit need a driver for CUDA ", device->oldest_driver, " or later"));
     for (size_t i = 0; every_module && i < result.module_count; ++i)
       rows.push_back({"", device->modules[i]->verdict, concat("module ", i + 1, ": ", device->modules[i]->reason)});
   }
