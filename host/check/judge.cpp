@@ -1,5 +1,6 @@
 #include "check/judge.h"
 
+#include "check/architecture.h"
 #include "matching/match.h"
 #include "matching/target.h"
 #include "signature/words.h"
@@ -16,8 +17,24 @@ uint32_t oldest_driver(const FoundImage &found) {
   return std::max(found.facts.api_version, found.compression == "zstd" ? first_driver_with_zstd : 0);
 }
 
+uint32_t first_driver(const Description &device) {
+  const Architecture *const architecture = find_architecture(device.target);
+  return architecture != nullptr ? architecture->first_driver : 0;
+}
+
+bool predates_device(const Description &device) { return device.info.api_version < first_driver(device); }
+
 void add_once(std::vector<std::string> &list, const std::string &text) {
   if (!text.empty() && !contains(list, text)) list.push_back(text);
+}
+
+std::string cuda_flag_for(const Module &module, const std::string &target) {
+  std::string flag = module.signature ? concat("add ", target, " to berth-compile's --cuda-targets")
+                                      : concat("build with -gencode arch=compute_", target.substr(3), ",code=", target);
+  const Architecture *const architecture = find_architecture(target);
+  if (architecture == nullptr || architecture->last_toolkit == 0) return flag;
+  return concat(flag, module.signature ? ", with --nvcc from" : ", using", " a CUDA ", architecture->last_toolkit,
+                " toolkit, as later ones refuse ", target);
 }
 
 class Judge {
@@ -28,6 +45,11 @@ public:
 
   ModuleVerdict verdict_on(Module &module) {
     if (module.is_empty()) return {{Verdict::fits, "empty", "it has no kernel and no variable, so it needs no image"}};
+    if (predates_device(device_))
+      return {reject("driver", concat(spell_device(id_, device_), " itself needs a driver for ",
+                                      spell_version(first_driver(device_)), " or later, and has one for ",
+                                      spell_version(device_.info.api_version))),
+              "update the driver"};
     ModuleVerdict own = best_image(module);
     if (own.verdict.kind != Verdict::rejected || !module.is_relinkable || !can_relink()) return own;
     return {{Verdict::fits, "fits", concat("the driver links it afresh for ", id_, ", from its relocatable code")},
@@ -103,7 +125,10 @@ private:
   }
 
   std::string remedy_for(const Shortfall &shortfall, const Module &module, const FoundImage &found) const {
-    if (shortfall.code == Bytes("feature")) return "build a variant that does without it";
+    // berth-compile has no option that makes its own images ask for less.
+    if (shortfall.code == Bytes("feature"))
+      return module.signature ? "give the kernel a native image that does without it, as docs/packs.md describes"
+                              : "build a variant that does without it";
     if (shortfall.code == Bytes("limit")) return "use smaller groups, less shared memory or fewer arguments";
     if (found.image.format != "ptx") return shortfall.remedy;
     // A cubin asks only for a driver of its toolkit's major version.
@@ -113,9 +138,7 @@ private:
 
   std::string flag_for(const Module &module) const {
     const std::string &target = device_.target;
-    if (contains(formats_, "cubin") && target.starts_with("sm_"))
-      return module.signature ? concat("add ", target, " to berth-compile's --cuda-targets")
-                              : concat("build with -gencode arch=compute_", target.substr(3), ",code=", target);
+    if (contains(formats_, "cubin") && target.starts_with("sm_")) return cuda_flag_for(module, target);
     if (module.signature) return concat("add ", join(formats_, " or "), " to berth-compile's --formats");
     if (target.starts_with("spirv")) return concat("build with glslc --target-spv=spv", target.substr(5));
     return "add " + target_remedy(formats_.at(0), target);
@@ -149,7 +172,7 @@ private:
 };
 
 // The reason of the first module that falls short stands for the others.
-void conclude(const Contents &contents, DeviceAnswer &result) {
+void conclude(Contents &contents, DeviceAnswer &result) {
   std::array<size_t, 3> counts{};
   std::vector<std::string> remedies;
   size_t worst = 0;
@@ -172,6 +195,8 @@ void conclude(const Contents &contents, DeviceAnswer &result) {
                                     : Answer::all;
   result.remedy = join(remedies, "; ");
   result.reason = result.modules[worst].verdict.reason;
+  if (predates_device(result.device.description)) return; // No module is at fault.
+  if (total > 1 && result.answer != Answer::all) contents.modules[worst].name_after_kernel(contents.budget);
   const std::string &name = contents.modules[worst].name;
   const std::string modules =
       concat(" of its ", total, " modules", total != result.modules.size() ? " with code " : " ");
@@ -181,6 +206,19 @@ void conclude(const Contents &contents, DeviceAnswer &result) {
     result.reason =
         concat(rejected != 0 ? rejected : unknown, modules, rejected != 0 ? "cannot" : "may not", " run; in module ",
                worst + 1, name.empty() ? "" : concat(" (", name, ")"), ", ", result.reason);
+}
+
+// What the answer owes to the device, whatever the images.
+void qualify(DeviceAnswer &result) {
+  const Description &device = result.device.description;
+  if (result.answer != Answer::none) result.oldest_driver = std::max(result.oldest_driver, first_driver(device));
+  if (result.device.is_driver_unknown && result.oldest_driver != 0) {
+    result.answer = std::max(result.answer, Answer::unknown);
+    result.reason += concat("; what fits needs a driver for ", spell_version(result.oldest_driver),
+                            ", and the version of ", result.device.id, "'s is not known");
+  }
+  if (loads_format(device, "cubin") && find_architecture(device.target) == nullptr)
+    result.reason += concat("; note that ", device.target, " is not an architecture that Berth knows");
 }
 
 } // namespace
@@ -202,6 +240,7 @@ DeviceAnswer judge(Contents &contents, const NamedDevice &device) {
   result.modules.reserve(contents.modules.size());
   for (Module &module : contents.modules) result.modules.push_back(judge.verdict_on(module));
   conclude(contents, result);
+  qualify(result);
   return result;
 }
 

@@ -15,12 +15,20 @@ inline constexpr uint32_t any_driver = UINT32_MAX;
 struct NamedDevice {
   std::string id;
   Description description;
+  bool is_driver_unknown = false; // A report does not give it, so it cannot be taken to be new enough.
 };
 
 struct Machine {
   std::vector<NamedDevice> devices;
   std::vector<std::string> absences; // "cuda: no GPU is visible", for each backend without a device.
 };
+
+// Whether the filter asks for devices that the backend might have had. If not, its absence explains nothing.
+inline bool asks_for(const Filter &filter, std::string_view backend) {
+  for (size_t tier = 0; tier < filter.tiers.size(); ++tier)
+    if (filter.may_hold(tier, backend, ~0U)) return true;
+  return false;
+}
 
 // As "sm_86", however it is spelt. Throws ERROR_ARGUMENT.
 std::string read_cuda_target(std::string_view spelling);

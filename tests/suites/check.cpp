@@ -20,8 +20,8 @@ Environment with_cuda(const std::string &script) { return with_fakes({{"FAKE_CUD
 TEST_SUITE("check") {
   TEST_CASE("PTX is judged by its target and by the driver, however a user spells them") {
     const std::tuple<const char *, const char *, const char *, const char *, const char *> cases[] = {
-        {"8.0", "sm_80", "sm_120", "12.4", "all"},
-        {"8.5", "sm_80", "sm_120", "12.4", "none"},
+        {"8.0", "sm_80", "sm_90", "12.4", "all"},
+        {"8.5", "sm_80", "sm_90", "12.4", "none"},
         {"8.5", "sm_80", "8.6", "555.42.06", "all"},
         {"8.5", "sm_80", "86", "550.54", "none"},
         {"9.0", "sm_80", " SM_89, compute_90a ", "13", "all"},
@@ -39,6 +39,35 @@ TEST_SUITE("check") {
       CHECK(has(check_bytes(ptx("8.0", "sm_80"), "sm_80", driver).reason, "the CUDA version that nvidia-smi shows"));
   }
 
+  TEST_CASE("a driver cannot run a device that is newer than itself") {
+    for (const char *version : {"8.0", "9.0"}) {
+      const Checked checked = check_bytes(ptx(version, "sm_80"), "sm_120", "12.4");
+      REQUIRE(checked.answer == "none");
+      CHECK(checked.images == Names{"sm_80.ptx"});
+      CHECK(checked.reason == "sm_120 itself needs a driver for 12.8 or later, and has one for 12.4");
+      CHECK(checked.result->devices[0]->remedy == std::string("update the driver"));
+    }
+    const std::string old = ptx("6.0", "sm_70");
+    for (const auto &[target, before, first] : {std::tuple("sm_75", "9.2", "10.0"),
+                                                {"sm_86", "11.0", "11.1"},
+                                                {"sm_90", "11.7", "11.8"},
+                                                {"sm_120", "12.7", "12.8"},
+                                                {"sm_121", "12.8", "12.9"},
+                                                {"sm_110", "12.9", "13.0"}}) {
+      CHECK(check_bytes(old, target, before).answer == "none");
+      CHECK(check_bytes(old, target, first).answer == "all");
+      CHECK(check_bytes(old, target).result->devices[0]->oldest_driver == std::string(first));
+    }
+    CHECK(check_bytes(ptx("9.0", "sm_80"), "sm_120").result->devices[0]->oldest_driver == std::string("13.0"));
+  }
+
+  TEST_CASE("an architecture that is not known is said to be so, and any driver may run it") {
+    const Checked checked = check_bytes(ptx("7.0", "sm_80"), "sm_99", "11.0");
+    CHECK(checked.answer == "all");
+    CHECK(checked.reason.ends_with("; note that sm_99 is not an architecture that Berth knows"));
+    CHECK(!has(check_bytes(ptx("7.0", "sm_80"), "sm_52").reason, "note"));
+  }
+
   TEST_CASE("each module needs an image, and the answer has the flag that adds one" * doctest::skip(no_cuda)) {
     const std::string archive = sample_bytes("two.a");
     CHECK(check_bytes(archive, "sm_86").answer == "all");
@@ -52,6 +81,16 @@ TEST_SUITE("check") {
     CHECK((device.compiled_count == 1 && device.modules[0]->image->format == std::string("ptx")));
     CHECK(device.modules[1]->image == nullptr);
     CHECK(check_bytes(archive, "sm_86").result->devices[0]->compiled_count == 0);
+  }
+
+  TEST_CASE("a module without a name has its first kernel's, also in a large library" * doctest::skip(no_cuda)) {
+    const Checked linked = check_bytes(sample_bytes("loads/fixed.so"));
+    CHECK(linked.result->module_names[linked.result->module_count - 1] == std::string("kernel scale"));
+    const std::string fatbin = sample_bytes("sm_90-packed.fatbin");
+    std::string large;
+    for (int i = 0; i < 4000; ++i) large += fatbin;
+    for (const std::string &bytes : {fatbin + fatbin, large})
+      CHECK(has(check_bytes(bytes, "sm_120").reason, "in module 1 (kernel scale), the sm_90 cubin cannot run"));
   }
 
   TEST_CASE("the empty module that nvcc links into a program needs no image" * doctest::skip(no_cuda)) {
@@ -104,6 +143,7 @@ TEST_SUITE("check") {
                                      patched<uint64_t>(fatbin, 56, 0x40011),              // Its compression.
                                      sample_bytes("sm_80.lto")})
       CHECK(check_bytes(bytes, "sm_90").answer == "unknown");
+    CHECK(check_bytes(sample_bytes("sm_80.lto"), "sm_75").answer == "none");
     const Scratch folder;
     CHECK(berth({"check", folder.write("later", patched<uint16_t>(fatbin, 4, 2)), "--target", "sm_75"}).status == 0);
   }
@@ -148,15 +188,65 @@ TEST_SUITE("check") {
     CHECK(berth({"check", built("host/api/berth/plugins/berth-cpu.so")}).status == 2);
   }
 
-  TEST_CASE("a report's software device counts only if it is named, or no GPU loads the format") {
+  TEST_CASE("the remedy names the last toolkit for a target that nvcc has dropped") {
+    const auto remedy = [](const std::string &bytes, const char *target) {
+      return std::string(check_bytes(bytes, target).result->devices[0]->remedy);
+    };
+    const std::string code = ptx("8.0", "sm_80");
+    CHECK(remedy(code, "sm_75") == "build with -gencode arch=compute_75,code=sm_75");
+    CHECK(remedy(code, "sm_52") ==
+          "build with -gencode arch=compute_52,code=sm_52, using a CUDA 12 toolkit, as later ones refuse sm_52");
+    CHECK(has(remedy(code, "sm_35"), "a CUDA 11 toolkit"));
+    if (no_cuda) return;
+    CHECK(has(remedy(sample_bytes("pack.o"), "sm_70"), "--cuda-targets, with --nvcc from a CUDA 12 toolkit"));
+  }
+
+  TEST_CASE("a pack that needs what a device lacks is told of native images" * doctest::skip(no_vulkan)) {
+    const Checked checked = check_against(read_file(built("host/api/berth/plugins/berth-vulkan.so")),
+                                          sample_bytes("report.json"), "vulkan");
+    REQUIRE(has(checked.reason, "Int64"));
+    CHECK(has(checked.result->devices[0]->remedy, "give the kernel a native image that does without it"));
+  }
+
+  TEST_CASE("a report's software device counts only if it is named") {
     const std::string source = sample_bytes("doubles.cl"), report = sample_bytes("report.json");
     CHECK(check_against(source, report).reason == "the opencl-c source needs cl_khr_fp64, which opencl:0 lacks");
     CHECK(check_against(source, report, "opencl").answer == "some");
-    CHECK(check_against(source, report, "-opencl:0").answer == "all");
+    CHECK(check_against(source, report, "opencl:1").answer == "all");
+    CHECK(check_against(source, report, "-opencl:0").answer == "none");
+    const Checked emulated = check_against(source, replaced(report, "integrated-gpu", "software"));
+    CHECK(emulated.answer == "none");
+    CHECK(has(emulated.reason, "opencl:1 is not a GPU, so it counts only if it is named"));
     const Checked nowhere = check_against(source, replaced(report, "opencl-c", "other"));
     CHECK(nowhere.answer == "none");
     CHECK(nowhere.reason == "the report has no GPU that loads opencl-c (theirs: its driver is missing)");
     CHECK(has(check_bytes(source, "sm_90").reason, "judge it against this machine"));
+  }
+
+  TEST_CASE("an api_version of 0 in a report is not known") {
+    const std::string report = replaced(replaced(sample_bytes("report.json"), "13000", "0"), "3000", "0");
+    const Checked checked = check_against(ptx("8.0", "sm_80"), report, "cuda:1");
+    CHECK(checked.answer == "unknown");
+    CHECK(checked.reason.ends_with("needs a driver for 12.8, and the version of cuda:1's is not known"));
+    CHECK(check_against(ptx("8.0", "sm_90"), report, "cuda:0").answer == "none");
+    CHECK(check_against("kernel void k() {}", report).answer == "all");
+  }
+
+  TEST_CASE("each literal group size in OpenCL C must be within the device's limits") {
+    const std::string report = replaced(sample_bytes("report.json"), R"(["cl_khr_fp16"])",
+                                        R"([], "limits": {"group_threads": 4096, "group_size": [4096, 4096, 64]})");
+    const auto kernel = [](const std::string &size) {
+      return "kernel __attribute__((reqd_work_group_size(" + size + "))) void k() {}\n";
+    };
+    for (const std::string &source : {kernel("8192,1,1"), kernel("0x2000, 1u, 1"), kernel("8,1,1") + kernel("128,64,1"),
+                                      kernel("8192,1,1") + kernel("8,1,1")})
+      CHECK(check_against(source, report).reason ==
+            "the opencl-c source cannot run on opencl:0: it needs 8192 threads in a group, and the limit is 4096");
+    CHECK(has(check_against(kernel("256,1,1") + kernel("1,1,128"), report).reason, "128 threads along a group's z"));
+    for (const std::string &source :
+         {kernel("4096,1,1") + kernel("1,4096,1"), kernel("010000,1,1"), kernel("N,1,1"), kernel("8192/2,1,1"),
+          "#if BIG\n" + kernel("8192,1,1") + "#endif\n" + kernel("8,1,1")})
+      CHECK_MESSAGE(check_against(source, report).answer == "all", source);
   }
 
   TEST_CASE("SPIR-V is judged by its version, capabilities and limits, not by its bindings" *
@@ -171,6 +261,17 @@ TEST_SUITE("check") {
       CHECK_MESSAGE((checked.answer == "none" && has(checked.reason, reason)), checked.reason);
     }
     CHECK(check_against(sample_bytes("picture.spv"), report).answer == "unknown");
+  }
+
+  TEST_CASE("SPIR-V without a compute entry point is refused" * doctest::skip(no_vulkan)) {
+    const std::string module = sample_bytes("doubles.spv"), report = sample_bytes("report.json");
+    const size_t model = module.find("main") - 8; // OpEntryPoint has the model, the function, and then the name.
+    const uint32_t fragment = 4, compute = 5, opencl_kernel = 6;
+    REQUIRE((patched(module, model, compute) == module));
+    const Checked checked = check_against(patched(module, model, fragment), report);
+    CHECK(checked.status == BERTH_ERROR_ABSENT);
+    CHECK(has(checked.reason, "it has no compute code: this SPIR-V module has no compute entry point"));
+    CHECK(check_bytes(patched(module, model, opencl_kernel)).status == BERTH_OK);
   }
 
   TEST_CASE("this machine and its saved report give the same answer, and no image reaches the driver" *
@@ -191,6 +292,17 @@ TEST_SUITE("check") {
     CHECK(has(berth({"check", file, "--devices", "cuda:0"}, machine).out, "only by compiling PTX at start-up"));
     machine["CUDA_DISABLE_PTX_JIT"] = "1";
     CHECK(has(berth({"check", file}, machine).out, "set not to compile PTX"));
+  }
+
+  TEST_CASE("a backend that --devices leaves out is not blamed" * doctest::skip(!has_all_fakes())) {
+    const std::string file = sample_path("sm_90.cubin");
+    const auto said = [&](const char *devices) {
+      return berth({"check", file, "--devices", devices}, with_cuda("cuInit=100")).out;
+    };
+    CHECK(said("cpu").ends_with("none: this machine has no device matching 'cpu' that loads cubin\n"));
+    CHECK(has(said("gpu"), "(cuda: "));
+    CHECK(check_against(read_file(file), sample_bytes("report.json"), "cpu").reason ==
+          "the report has no device matching 'cpu' that loads cubin");
   }
 
   TEST_CASE("without a target or a GPU the images are listed, with the fixed keys") {
