@@ -103,6 +103,7 @@ void memory_offsets(Exam &exam) {
     Transfers transfers(exam.rig().with_queues(), 70016);
     transfers.round_trip();
     // A wait follows each copy, so that this does not depend on their order.
+    transfers.finish("before any copy at an offset");
     transfers.copy(first, to, sent, from, size);
     transfers.finish("after uploading " + subject);
     transfers.copy_all(received, first);
