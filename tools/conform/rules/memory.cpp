@@ -101,9 +101,11 @@ void memory_offsets(Exam &exam) {
   for (const auto &[to, from, size] : cases) {
     const std::string subject = concat(size, " bytes from offset ", from, " to offset ", to);
     Transfers transfers(exam.rig().with_queues(), 70016);
-    transfers.round_trip();
     // A wait follows each copy, so that this does not depend on their order.
-    transfers.finish("before any copy at an offset");
+    for (const auto &[target, source] : {std::pair(first, sent), {second, first}, {received, second}}) {
+      transfers.copy_all(target, source);
+      transfers.finish("before any copy at an offset");
+    }
     transfers.copy(first, to, sent, from, size);
     transfers.finish("after uploading " + subject);
     transfers.copy_all(received, first);
