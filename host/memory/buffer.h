@@ -64,7 +64,7 @@ public:
   void spoil(const Context *place, const std::string &reason);
   void lose(const std::string &reason);
 
-  // For the program. They wait for queued work, unless they are queued themselves.
+  // For the program, once the queued work that they must follow has ended.
   void write(uint64_t offset, uint64_t size, const void *from);
   void read(uint64_t offset, uint64_t size, void *to);
   char *map(berth_role role);

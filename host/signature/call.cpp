@@ -76,14 +76,15 @@ Call &Call::operator=(const Call &other) {
 void Call::read_arguments(std::span<const berth_arg> given) {
   if (given.size() != arg_count()) refuse_count(*signature, given.size());
   if (given.data() == nullptr) refuse(*signature, "args is null");
+  const Parameter *const parameters = signature->parameters.data();
   for (size_t i = 0; i < given.size(); ++i) {
-    const Parameter &parameter = signature->parameters[i];
+    const Parameter &parameter = parameters[i];
     const berth_arg &arg = given[i];
     if (arg.kind != (parameter.is_array() ? BERTH_ARG_ARRAY : BERTH_ARG_SCALAR) || arg.type != parameter.type)
       read_buffer(i, arg);
     args[i] = {parameter.role, parameter.type, {}, 0, berth_type_size(parameter.type)};
     std::memcpy(&args[i].value, &arg.value, sizeof arg.value);
-    values_[i] = parameter.is_array() ? 0 : integer_value(arg);
+    values_[i] = parameter.is_array() || is_float(parameter.type) ? 0 : integer_value(arg);
     if (parameter.is_size && values_[i] < 0)
       refuse(*signature, parameter.name, " is ", values_[i], ", but a size cannot be negative");
   }
@@ -101,19 +102,17 @@ void Call::read_buffer(size_t position, const berth_arg &arg) {
 
 uint64_t Call::shape() const {
   uint64_t key = resident + 1;
-  for (size_t i = 0; i < arg_count(); ++i)
-    if (args[i].role == BERTH_SCALAR && is_integer(args[i].type)) // Its sign, its exponent and one more bit.
-      key = (key + (std::bit_cast<uint32_t>(static_cast<float>(values_[i])) >> 22)) * 0x9E3779B97F4A7C15;
-  return key * 0xBF58476D1CE4E5B9 | 1;
+  for (const int64_t value : std::span(values_.data(), arg_count())) // Its sign, its exponent and one more bit.
+    key = (key + (std::bit_cast<uint32_t>(static_cast<float>(value)) >> 22)) * 0x9E3779B97F4A7C15;
+  return key | 1;
 }
 
 void Call::measure() {
-  for (size_t axis = 0; axis < signature->axes.size(); ++axis)
-    items[axis] = evaluate_size(signature->axes[axis], nullptr);
-  for (size_t i = 0; i < arg_count(); ++i) {
-    const Parameter &array = signature->parameters[i];
+  for (int64_t *count = items.data(); const Formula &axis : signature->axes) *count++ = evaluate_size(axis, nullptr);
+  for (berth_launch_arg *arg = args.data(); const Parameter &array : signature->parameters) {
     if (array.is_array())
-      args[i].size = static_cast<uint64_t>(evaluate_size(array.extent, &array)) * berth_type_size(array.type);
+      arg->size = static_cast<uint64_t>(evaluate_size(array.extent, &array)) * berth_type_size(array.type);
+    ++arg;
   }
   int64_t total = 0;
   if (!empty() &&

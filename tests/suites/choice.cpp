@@ -1,5 +1,5 @@
-// The automatic choice. The fake GPU does nbody in no time, and each case keeps to one processor, so the margins
-// between the devices are many times any noise.
+// The automatic choice. The fake GPU does nbody in no time, and each case sizes its calls to one processor, so the
+// margins between the devices are many times any noise.
 #include "support/buffers.h"
 #include "support/trace.h"
 
@@ -7,11 +7,13 @@
 
 #include <sched.h>
 
+#include <cmath>
+
 using namespace test;
 
 namespace {
 
-constexpr int huge = 200000, middling = 6000, most_calls = 3000;
+constexpr int huge = 200000, most_calls = 3000;
 
 bool relaunched_to_choose(const Scratch &scratch, Environment environment) {
   environment.insert({{"BERTH_DEVICES", ""}, {"BERTH_CACHE_DIR", scratch / "cache"}});
@@ -26,6 +28,19 @@ Call nbody(const Runtime &runtime, int n) {
   const std::vector<float> body = numbers(4 * n, 1);
   std::vector<float> accel(3 * n);
   return runtime.run("nbody", {berth_i32(n), berth_f32(1), array(body), array(accel)});
+}
+
+// How many bodies keep this machine's CPU busy for about that long.
+int bodies_for(double milliseconds) {
+  constexpr int n = 1024;
+  const Runtime runtime("cpu");
+  std::chrono::duration<double, std::milli> least(1e9);
+  for (int turn = 0; turn < 7; ++turn) {
+    const auto start = std::chrono::steady_clock::now();
+    nbody(runtime, n);
+    least = std::min<decltype(least)>(least, std::chrono::steady_clock::now() - start);
+  }
+  return static_cast<int>(n * std::sqrt(milliseconds / least.count()));
 }
 
 // How many calls go elsewhere before one runs on `device`.
@@ -60,12 +75,14 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
     CHECK(nbody(runtime, huge).device == "cuda:0");
     CHECK(!has(trace(), "vkCreateInstance"));
     CHECK(nbody(runtime, 8).device == "cpu:0");
+    const int middling = bodies_for(10);
     CHECK(nbody(runtime, middling).status == BERTH_OK);
     CHECK(count_on("cuda:0", 10, [&] { return nbody(runtime, middling); }) >= 9);
   }
 
   TEST_CASE("a loop starts the GPU once it has lost what that costs, and the next program knows both times") {
     if (const Scratch scratch; relaunched_to_choose(scratch, {{"FAKE_CUDA", ""}})) return;
+    const int middling = bodies_for(10);
     {
       const Runtime runtime;
       const int waited = calls_before("cuda:0", [&] { return nbody(runtime, middling); });
@@ -99,7 +116,7 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
 
   TEST_CASE("the choice leaves a GPU that has become slow, and comes back to one that a cached time wrongs") {
     if (const Scratch scratch; relaunched_to_choose(scratch, {{"FAKE_CUDA", "slow=" + scratch / "slow"}})) return;
-    constexpr int n = 2000;
+    const int n = bodies_for(3);
     {
       const Runtime runtime;
       nbody(runtime, huge);
@@ -118,10 +135,11 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("a loop on buffers repays their upload, unless the program rewrites them between calls") {
     if (const Scratch scratch; relaunched_to_choose(scratch, {{"FAKE_CUDA", ""}})) return;
     const Runtime runtime;
-    for (const int n : {huge, middling, middling, middling}) nbody(runtime, n);
+    const int n = bodies_for(1.5);
+    nbody(runtime, huge);
     // Only a little of it is used, so the upload takes as long as many calls.
-    const Buffer body(runtime, 60 << 20), accel(runtime, 3 * 1500);
-    const auto call = [&] { return runtime.run("nbody", {berth_i32(1500), berth_f32(1), body, accel}); };
+    const Buffer body(runtime, 60 << 20), accel(runtime, 3 * n);
+    const auto call = [&] { return runtime.run("nbody", {berth_i32(n), berth_f32(1), body, accel}); };
     CHECK(count_on("cpu:0", 100, [&] {
             void *data = nullptr;
             berth_map_buffer(body.handle, BERTH_INOUT, &data);
@@ -137,11 +155,12 @@ TEST_SUITE("choice" * doctest::skip(!has_all_fakes())) {
       return;
     const Runtime runtime;
     nbody(runtime, huge);
+    const int n = bodies_for(4);
     arm("full");
-    CHECK(count_on("cpu:0", 100, [&] { return nbody(runtime, 3000); }) == 100);
+    CHECK(count_on("cpu:0", 100, [&] { return nbody(runtime, n); }) == 100);
     CHECK((berth_fallback_count(runtime.handle) >= 2 && berth_fallback_count(runtime.handle) <= 8));
     fs::remove(shared("full"));
-    CHECK(calls_before("cuda:0", [&] { return nbody(runtime, 3000); }) < 200);
+    CHECK(calls_before("cuda:0", [&] { return nbody(runtime, n); }) < 200);
   }
 
   TEST_CASE("a large call goes to another vendor's GPU when CUDA has none, and the sample changes no array") {
