@@ -1,5 +1,6 @@
 #include "choice/chooser.h"
 
+#include "choice/field.h"
 #include "choice/offers.h"
 #include "memory/residence.h"
 #include "runtime/runtime.h"
@@ -29,9 +30,7 @@ double survey(Runtime &runtime, const Field::Runner &runner) {
   const os::Clock::time_point start = os::Clock::now();
   const bool has_devices =
       std::ranges::any_of(runtime.inventory.devices([&](const Backend &backend) { return &backend == runner.backend; }),
-                          [](const Device *device) {
-                            return device->tier.value_or(SIZE_MAX) <= Filter::cpu_tier && device->hidden.empty();
-                          });
+                          [](const Device *device) { return takes_part(*device); });
   const double seconds = std::chrono::duration<double>(os::Clock::now() - start).count();
   runtime.timings.observe(Timings::probe, runner.subject, seconds);
   return has_devices ? 0 : seconds;

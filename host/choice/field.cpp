@@ -19,7 +19,7 @@ Field make_field(Kernel &kernel) {
     field.runners.push_back({backend, nullptr, {}, Subject::of(*backend), Subject::of(*backend), false});
   bool has_home = false;
   for (Device *device : inventory.devices([&](const Backend &each) { return each.surveyed && is_wanted(each); })) {
-    if (device->tier.value_or(SIZE_MAX) > Filter::cpu_tier || !device->hidden.empty()) continue;
+    if (!takes_part(*device)) continue;
     Field::Runner runner{&device->backend, device, {}, Subject::of(*device), Subject::of(device->backend), false};
     for (Route *route : kernel.fitting(*device))
       runner.routes.emplace_back(route, Subject::of(*device, route->source.name));
@@ -40,6 +40,10 @@ Field make_field(Kernel &kernel) {
 }
 
 } // namespace
+
+bool takes_part(const Device &device) {
+  return device.tier.value_or(SIZE_MAX) <= Filter::cpu_tier && device.hidden.empty();
+}
 
 std::shared_ptr<const Field> field_of(Kernel &kernel) {
   std::shared_ptr<const Field> field = (os::lock_state(), kernel.habits.field);
