@@ -109,6 +109,7 @@ if not sanitized
   test('install', find_program('suites/install.sh'), args: meson.project_build_root(), depends: all_built, suite: 'host', timeout: 300)
 endif
 subdir('abi')
+subdir('docs')
 foreach name, example : examples
   test(name, example[0], args: example[1], depends: all_built, env: test_environment, suite: 'examples', workdir: meson.current_build_dir())
 endforeach
