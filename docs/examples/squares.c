@@ -1,11 +1,12 @@
 #include "squares.h"
 #include <stdio.h>
 int main(void) {
-  float y[1000];
+  static float y[1000];
   berth_runtime *runtime;
+  squares_fill_kernel fill;
   berth_outcome outcome = BERTH_OUTCOME_INIT;
-  const int failed = berth_open(NULL, &runtime) || berth_register_plugin(runtime, &berth_pack_squares) ||
-                     squares_fill(runtime, 1000, y, 1000, &outcome);
+  const int failed = berth_open(NULL, &runtime) || squares_fill_find(runtime, &fill) ||
+                     squares_fill(fill, 1000, y, 1000, berth_now(&outcome));
   failed ? fprintf(stderr, "%s\n", berth_last_error()) : printf("%.0f on %s\n", y[999], outcome.device);
   berth_close(runtime);
   return failed;

@@ -135,13 +135,14 @@ Command Pack::cxx() const {
 }
 
 void Pack::build() {
-  add_cpu_jobs(*this); // The longest first.
+  const std::string header = request.header.empty() ? "" : wrapper_header(*this); // A refusal leaves no output.
+  add_cpu_jobs(*this);                                                            // The longest first.
   add_cuda_jobs(*this);
   add_vulkan_jobs(*this);
   add_opencl_jobs(*this);
   run_in_parallel(jobs_);
   link();
-  if (!request.header.empty()) os::replace_file(request.header, wrapper_header(*this), 0666);
+  if (!request.header.empty()) os::replace_file(request.header, header, 0666);
   if (!request.depfile.empty()) write_depfile();
 }
 

@@ -1,6 +1,9 @@
+// The header of typed functions. What they have in common is in <berth/typed.h> and <berth/cpp/kernel.hpp>.
 #include "output/pack.h"
 #include "print/print.h"
 #include "signature/words.h"
+
+#include <set>
 
 namespace berth::compile {
 namespace {
@@ -10,60 +13,71 @@ std::string upper_case(std::string text) {
   return text;
 }
 
-// The prefix keeps a parameter's name from being a keyword or a macro.
-std::string name_for(const Parameter &parameter) { return "arg_" + parameter.name; }
-
-std::string c_function(const std::string &name, const Signature &signature) {
-  std::vector<std::string> parameters, args;
-  for (const Parameter &parameter : signature.parameters) {
-    const std::string own = name_for(parameter), type = c_type(parameter.type),
-                      code = "BERTH_" + upper_case(type_name(parameter.type));
-    parameters.push_back(parameter.is_array() ? concat(parameter.is_written() ? "" : "const ", type, " *", own,
-                                                       ", int64_t count_", parameter.name)
-                                              : concat(type, " ", own));
-    args.push_back(parameter.is_array() ? concat("berth_array(", own, ", count_", parameter.name, ", ", code, ")")
-                                        : concat("berth_scalar(", code, ", &", own, ")"));
-  }
-  return concat("static inline berth_status ", name, "(berth_runtime *runtime, ", join(parameters, ", "),
-                ", berth_outcome *outcome) {\n", "  const berth_arg args[] = {", join(args, ", "),
-                "};\n  berth_kernel *kernel;\n", "  const berth_status found = berth_find_kernel(runtime, ",
-                c_string(signature.text), ", &kernel);\n",
-                "  return found != BERTH_OK ? found : berth_run(kernel, args, ", args.size(), ", outcome);\n}\n");
+// `element`, or a pointer to it.
+std::string passed_type(const Parameter &parameter, const std::string &element) {
+  return parameter.is_array() ? concat(parameter.is_written() ? "" : "const ", element, " *") : element;
 }
 
-// An overload that takes each array as anything with data() and size().
-std::string cpp_function(const std::string &name, const Signature &signature) {
-  std::vector<std::string> types, parameters, args;
-  for (const Parameter &parameter : signature.parameters) {
-    const std::string own = name_for(parameter);
-    if (parameter.is_array()) types.push_back("class Array_" + parameter.name);
-    parameters.push_back(parameter.is_array() ? concat("Array_", parameter.name, " &&", own)
-                                              : concat(c_type(parameter.type), " ", own));
-    args.push_back(parameter.is_array() ? concat(own, ".data(), static_cast<int64_t>(", own, ".size())") : own);
+// A kernel's names in the header, and the arguments that find it in a runtime.
+struct Wrapped {
+  const Signature &signature;
+  std::string call, type, find, found_by;
+};
+
+std::string c_functions(const Wrapped &kernel, bool is_linked) {
+  std::string parameters;
+  std::vector<std::string> args;
+  for (const Parameter &parameter : kernel.signature.parameters) {
+    // The prefixes keep a parameter's name from being a keyword or a macro.
+    const std::string own = "arg_" + parameter.name, count = "count_" + parameter.name,
+                      code = "BERTH_" + upper_case(type_name(parameter.type));
+    parameters += concat(passed_type(parameter, c_type(parameter.type)),
+                         parameter.is_array() ? concat(own, ", int64_t ", count) : " " + own, ", ");
+    args.push_back(parameter.is_array() ? concat("berth_array_or_buffer(", own, ", ", count, ", ", code, ")")
+                                        : concat("berth_scalar(", code, ", &", own, ")"));
   }
-  if (types.empty()) return {};
-  return concat("#ifdef __cplusplus\ntemplate <", join(types, ", "), ">\nberth_status ", name,
-                "(berth_runtime *runtime, ", join(parameters, ", "), ", berth_outcome *outcome = nullptr) {\n  return ",
-                name, "(runtime, ", join(args, ", "), ", outcome);\n}\n#endif\n");
+  return concat("typedef struct { berth_kernel *handle; } ", kernel.type, ";\n", "static inline berth_status ",
+                kernel.find, "(berth_runtime *runtime, ", kernel.type, " *kernel) {\n  return ",
+                is_linked ? "berth_find_in_pack(" : "berth_find_kernel(", kernel.found_by, ", &kernel->handle);\n}\n",
+                "static inline berth_status ", kernel.call, "(", kernel.type, " kernel, ", parameters,
+                "berth_how how) {\n  const berth_arg args[] = {", join(args, ", "), "};\n",
+                "  return berth_submit(kernel.handle, args, ", args.size(), ", how);\n}\n");
+}
+
+std::string cpp_function(const Wrapped &kernel) {
+  std::vector<std::string> types;
+  types.reserve(kernel.signature.parameters.size());
+  for (const Parameter &parameter : kernel.signature.parameters)
+    types.push_back(passed_type(parameter, parameter.type == BERTH_F16 ? "berth::Half" : c_type(parameter.type)));
+  return concat("inline auto ", kernel.find, "(const berth::Runtime &runtime) {\n  return berth::TypedKernel<",
+                join(types, ", "), ">::find(", kernel.found_by, ");\n}\n");
 }
 
 } // namespace
 
 std::string wrapper_header(const Pack &pack) {
-  const std::string prefix = identifier(pack.request.name), guard = concat("BERTH_PACK_", upper_case(prefix), "_H");
-  std::string text = concat(
-      "/* Made by berth-compile. Each function checks its kernel's signature, and is then berth_run. */\n#ifndef ",
-      guard, "\n#define ", guard, "\n\n#include <berth/berth.h>\n");
-  if (pack.request.symbol != "berth_plugin")
-    text += concat("\n/* Pass its address to berth_register_plugin before the first call. */\n#ifdef "
-                   "__cplusplus\nextern \"C\"\n#else\nextern\n#endif\n",
-                   "const berth_plugin_entry ", pack.request.symbol, ";\n");
+  const std::string prefix = identifier(pack.request.name), &symbol = pack.request.symbol;
+  const bool is_linked = symbol != "berth_plugin";
+  std::string c, cpp;
+  std::set<std::string> names;
   for (const Unit &unit : pack.units) {
-    const std::string name = concat(prefix, "_", unit.signature().name);
-    text += concat("\n/* ", unit.signature().text, " */\n", c_function(name, unit.signature()),
-                   cpp_function(name, unit.signature()));
+    const Signature &signature = unit.signature();
+    const std::string call = concat(prefix, "_", signature.name);
+    const Wrapped kernel{signature, call, call + "_kernel", call + "_find",
+                         concat("runtime, ", is_linked ? concat("&", symbol, ", ") : "", c_string(signature.text))};
+    for (const std::string &name : {kernel.call, kernel.type, kernel.find})
+      if (!names.insert(name).second)
+        throw Error(BERTH_ERROR_ARGUMENT, concat("the header would give the name ", name, " to two kernels"),
+                    "rename the one that ends in _kernel or _find");
+    c += concat("\n/* ", signature.text, " */\n", c_functions(kernel, is_linked));
+    cpp += cpp_function(kernel);
   }
-  return text + "\n#endif\n";
+  const std::string guard = concat("BERTH_PACK_", upper_case(prefix), "_H");
+  return concat("/* Made by berth-compile. Find a kernel once, and then run, queue or record it. */\n", "#ifndef ",
+                guard, "\n#define ", guard, "\n\n#include <berth/typed.h>\n",
+                is_linked ? concat("\nBERTH_EXTERN const berth_plugin_entry ", symbol, ";\n") : "", c,
+                "\n#if defined(__cplusplus) && __cplusplus >= 201703L\n#include <berth/berth.hpp>\n", cpp,
+                "#endif\n\n#endif\n");
 }
 
 } // namespace berth::compile
