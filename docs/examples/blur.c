@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 struct picture {
@@ -18,38 +19,56 @@ static int ends_with(const char *text, const char *end) {
   return strlen(text) >= strlen(end) && strcasecmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-/* conv3x3 works on one plane of floats, so each channel is taken out, blurred and put back. Colours are weighted by
- * their alpha, which comes last, or those of transparent pixels would bleed into the rest. */
-static berth_status blur(berth_kernel *conv3x3, struct picture *picture, long passes, float *planes,
-                         berth_outcome *outcome) {
+/* What blurring needs. conv3x3 works on one plane of floats, so each channel is taken out, blurred and put back. */
+struct job {
+  struct picture picture;
+  long passes;
+  berth_kernel *conv3x3;
+  berth_outcome outcome;
+  float *plane, *spare, *alpha; /* Each has a float for every pixel. */
+};
+
+static int64_t area(const struct picture *picture) { return (int64_t)picture->width * picture->height; }
+
+static void swap(float **first, float **second) {
+  float *const kept = *first;
+  *first = *second;
+  *second = kept;
+}
+
+static berth_status blur_plane(struct job *job, float **plane) {
   static const float taps[9] = {0.0625F, 0.125F, 0.0625F, 0.125F, 0.25F, 0.125F, 0.0625F, 0.125F, 0.0625F};
-  const int64_t count = (int64_t)picture->width * picture->height, step = picture->channels;
+  const int64_t count = area(&job->picture);
+  for (long pass = 0; pass < job->passes; ++pass) {
+    const berth_arg args[] = {berth_i32(job->picture.width), berth_i32(job->picture.height),
+                              berth_array(*plane, count, BERTH_F32), berth_array(taps, 9, BERTH_F32),
+                              berth_array(job->spare, count, BERTH_F32)};
+    const berth_status status = berth_run(job->conv3x3, args, 5, &job->outcome);
+    if (status != BERTH_OK) return status;
+    swap(plane, &job->spare);
+  }
+  return BERTH_OK;
+}
+
+/* Colours are weighted by their alpha, which comes last, or those of transparent pixels would bleed into the rest. */
+static berth_status blur(struct job *job) {
+  const int64_t count = area(&job->picture), step = job->picture.channels;
   const int has_alpha = step % 2 == 0;
-  float *const blurred_alpha = planes + 2 * count;
-  for (int64_t turn = has_alpha ? -1 : 0; turn < step - has_alpha; ++turn) {
-    const unsigned char *const alpha = picture->pixels + step - 1;
-    float *src = planes, *dst = planes + count;
-    for (int64_t i = 0; i < count; ++i)
-      src[i] = (float)((turn < 0 ? 1 : picture->pixels[i * step + turn]) * (has_alpha ? alpha[i * step] : 1));
-    for (long pass = 0; pass < passes; ++pass) {
-      const berth_arg args[] = {berth_i32(picture->width), berth_i32(picture->height),
-                                berth_array(src, count, BERTH_F32), berth_array(taps, 9, BERTH_F32),
-                                berth_array(dst, count, BERTH_F32)};
-      const berth_status status = berth_run(conv3x3, args, 5, outcome);
-      if (status != BERTH_OK) return status;
-      float *const done = dst;
-      dst = src;
-      src = done;
-    }
-    if (turn < 0) memcpy(blurred_alpha, src, (size_t)count * sizeof *src);
-    for (int64_t i = 0; turn >= 0 && i < count; ++i) {
-      const float weight = has_alpha ? blurred_alpha[i] : 1;
-      picture->pixels[i * step + turn] = (unsigned char)(weight > 1e-6F ? src[i] / weight + 0.5F : 0);
+  unsigned char *const alpha = job->picture.pixels + step - 1;
+  for (int64_t i = 0; has_alpha && i < count; ++i) job->alpha[i] = alpha[i * step];
+  berth_status status = has_alpha ? blur_plane(job, &job->alpha) : BERTH_OK;
+  for (int64_t channel = 0; status == BERTH_OK && channel < step - has_alpha; ++channel) {
+    unsigned char *const colour = job->picture.pixels + channel;
+    for (int64_t i = 0; i < count; ++i) job->plane[i] = (float)(colour[i * step] * (has_alpha ? alpha[i * step] : 1));
+    status = blur_plane(job, &job->plane);
+    for (int64_t i = 0; status == BERTH_OK && i < count; ++i) {
+      const float weight = has_alpha ? job->alpha[i] : 1;
+      colour[i * step] = (unsigned char)(weight > 1e-6F ? job->plane[i] / weight + 0.5F : 0);
     }
   }
-  for (int64_t i = 0; has_alpha && i < count; ++i)
-    picture->pixels[i * step + step - 1] = (unsigned char)(blurred_alpha[i] + 0.5F);
-  return BERTH_OK;
+  for (int64_t i = 0; status == BERTH_OK && has_alpha && i < count; ++i)
+    alpha[i * step] = (unsigned char)(job->alpha[i] + 0.5F);
+  return status;
 }
 
 static void append(void *file, void *bytes, int size) { fwrite(bytes, 1, (size_t)size, file); }
@@ -83,19 +102,22 @@ int main(int argc, char **argv) {
     return 2;
   }
 
-  float *const planes = malloc(3 * sizeof(float) * (size_t)picture.width * (size_t)picture.height);
+  const size_t count = (size_t)area(&picture);
+  float *const planes = malloc(3 * count * sizeof *planes);
+  if (planes == NULL) {
+    fprintf(stderr, "blur: out of memory\n");
+    stbi_image_free(picture.pixels);
+    return 1;
+  }
+  struct job job = {picture, passes, NULL, BERTH_OUTCOME_INIT, planes, planes + count, planes + 2 * count};
   berth_runtime *runtime = NULL;
-  berth_kernel *conv3x3 = NULL;
-  berth_outcome outcome = BERTH_OUTCOME_INIT;
   int status = 1;
-  if (planes == NULL) fprintf(stderr, "blur: out of memory\n");
-  else if (berth_open(NULL, &runtime) || berth_find_kernel(runtime, "conv3x3", &conv3x3) ||
-           blur(conv3x3, &picture, passes, planes, &outcome))
+  if (berth_open(NULL, &runtime) || berth_find_kernel(runtime, "conv3x3", &job.conv3x3) || blur(&job))
     fprintf(stderr, "blur: %s\n", berth_last_error());
   else if (!save(argv[2], &picture)) perror(argv[2]);
   else
-    status = printf("blurred %dx%d pixels on %s (%s), into %s\n", picture.width, picture.height, outcome.device,
-                    outcome.image, argv[2]) < 0;
+    status = printf("blurred %dx%d pixels on %s (%s), into %s\n", picture.width, picture.height, job.outcome.device,
+                    job.outcome.image, argv[2]) < 0;
   berth_close(runtime);
   free(planes);
   stbi_image_free(picture.pixels);
