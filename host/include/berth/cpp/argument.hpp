@@ -50,18 +50,25 @@ template <class From, class To>
 constexpr bool converts = (std::is_integral_v<From> && std::is_arithmetic_v<To>) ||
                           (std::is_same_v<From, float> && std::is_same_v<To, double>);
 
+template <class T> bool is_negative([[maybe_unused]] T value) {
+  if constexpr (std::is_signed_v<T>) return value < 0;
+  else return false;
+}
+
 template <class To, class From> bool holds(From value) {
   const auto converted = static_cast<To>(value); // NOLINT(bugprone-signed-char-misuse): an i8 is a number.
   if constexpr (std::is_floating_point_v<To>)    // A long double holds every 64-bit integer.
     return !std::is_integral_v<From> || static_cast<long double>(converted) == static_cast<long double>(value);
-  else return static_cast<From>(converted) == value && (converted > 0) == (value > 0);
+  else return static_cast<From>(converted) == value && is_negative(converted) == is_negative(value);
 }
 
 // False if the value would change. Types that do not convert are left for the library to refuse.
 template <class To, class From> bool convert_to(From value, berth_arg &arg) {
   if constexpr (converts<From, To>) {
     if (!holds<To>(value)) return false;
-    arg = to_arg(static_cast<To>(value));
+    const berth_arg converted = to_arg(static_cast<To>(value));
+    arg.type = converted.type;
+    arg.value = converted.value;
   }
   return true;
 }

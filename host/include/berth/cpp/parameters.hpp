@@ -3,6 +3,7 @@
 
 #include <berth/cpp/argument.hpp>
 
+#include <algorithm>
 #include <array>
 #include <tuple>
 
@@ -78,8 +79,11 @@ public:
     for (size_t i = 0; i < most; ++i) {
       const berth_parameter_info *const parameter = berth_parameter_at(kernel, i);
       if (parameter == nullptr) break;
-      if (parameter->role == BERTH_SCALAR) scalars_[i] = static_cast<uint8_t>(parameter->type);
-      is_written_[i] = (parameter->role & BERTH_OUT) != 0;
+      Known &known = known_[i];
+      known.is_written = (parameter->role & BERTH_OUT) != 0;
+      if (parameter->role != BERTH_SCALAR) continue;
+      known.scalar = static_cast<uint8_t>(parameter->type);
+      if (known.scalar <= BERTH_U64) known.holds_below = 1U << (8 * std::min(berth_type_size(known.scalar), 4U) - 1);
     }
     return {};
   }
@@ -90,14 +94,26 @@ public:
 
   // The same, and false for a const array that would be written.
   template <size_t Position, bool Writes, class Value> bool fit(Value &value, berth_arg &arg) const {
-    if constexpr (is_array<Value>) return !Writes || !is_const_array<Value> || !is_written_[Position];
-    else return is_raw<Value> || scalars_[Position] == type_of<Value> || convert(value, scalars_[Position], arg);
+    const Known &known = known_[Position];
+    if constexpr (std::is_integral_v<Value>) {
+      if (!is_negative(value) && arg.value.bits < known.holds_below) {
+        arg.type = known.scalar;
+        return true;
+      }
+    }
+    if constexpr (is_array<Value>) return !Writes || !is_const_array<Value> || !known.is_written;
+    else return is_raw<Value> || known.scalar == type_of<Value> || convert(value, known.scalar, arg);
   }
 
 private:
+  struct Known {
+    uint32_t holds_below; // An integer from 0 up to this has the same bits in the parameter's type.
+    uint8_t scalar;       // Its type, or 0 if it is an array.
+    bool is_written;
+  };
+
   static constexpr size_t most = 32;
-  std::array<uint8_t, most> scalars_{}; // Their types, and 0 for an array.
-  std::array<bool, most> is_written_{};
+  std::array<Known, most> known_{};
 };
 
 } // namespace internal
