@@ -1,3 +1,5 @@
+subdir('interfaces')
+
 # `berth bench` finds these in berth/, beside libberth: plain-BACKEND.so is a baseline, and first-NAME is a program whose
 # first result is timed.
 own_folder = get_option('libdir') / 'berth'
