@@ -27,6 +27,7 @@ private:
 namespace internal {
 
 inline void free_queue(const Runtime &runtime, berth_work_queue *queue) {
+  berth_finish(queue); // Until then, another thread that frees pinned memory must find it.
   open_queues(runtime).remove(queue);
   berth_free_queue(queue);
 }
