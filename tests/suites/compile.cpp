@@ -69,6 +69,27 @@ TEST_SUITE("compile") {
     CHECK(!fs::exists(scratch / "bad.so"));
   }
 
+  TEST_CASE("a header that would use one name twice is refused, and leaves no pack") {
+    const Scratch scratch;
+    const std::string text = scale + "kernel scale_find(i64 n) over (n) {}";
+    const Result result = compile({scratch.write("k.berth", text), "-o", scratch / "k.o", "--header", scratch / "k.h"});
+    CHECK_MESSAGE((result.status == 1 && has(result.err, "the name k_scale_find to two kernels")), result.err);
+    CHECK(!fs::exists(scratch / "k.o"));
+  }
+
+  TEST_CASE("CUDA targets that are misspelt or missing are refused with the remedy") {
+    const Scratch scratch;
+    // `true` stands for an nvcc that lists no target.
+    const std::vector<std::string> start{
+        scratch.write("k.berth", scale), "-o", scratch / "k.so", "--formats", "ptx", "--nvcc", "true"};
+    CHECK(has(compile(start).err, "name its targets with --cuda-targets"));
+    for (const std::string target : {"sm_aa", "sm_9a0", "90"}) {
+      std::vector<std::string> arguments = start;
+      arguments.insert(arguments.end(), {"--cuda-targets", target});
+      CHECK(has(compile(arguments).err, "'" + target + "' is not a CUDA target"));
+    }
+  }
+
   TEST_CASE("a native source that disagrees with the signature is refused") {
     const Scratch scratch;
     scratch.write("scale.cl", "kernel void scale(int n, float a, global float *x) {}");

@@ -11,6 +11,7 @@ int main(int argc, char **argv) {
   const int32_t bodies = argc > 1 ? atoi(argv[1]) : 0;
   const int64_t count = bodies > 0 ? 4 * (int64_t)bodies : items;
   float *const x = malloc((size_t)count * sizeof *x), *const y = malloc((size_t)count * sizeof *y);
+  if (x == NULL || y == NULL) abort();
   for (int64_t i = 0; i < count; ++i) x[i] = y[i] = (float)(i % 10007);
   const berth_arg args[] = {bodies > 0 ? berth_i32(bodies) : berth_i64(items), berth_f32(2),
                             berth_array(x, count, BERTH_F32), berth_array(y, count, BERTH_F32)};

@@ -19,6 +19,7 @@ language = declare_dependency(
     'language/expression.cpp',
     'language/kernel.cpp',
     'language/lexer.cpp',
+    'language/loop_check.cpp',
     'language/parser.cpp',
     'language/program.cpp',
     'language/slicing.cpp',

@@ -16,12 +16,6 @@ constexpr MathFunction math_functions[] = {{"sqrt", 1},  {"rsqrt", 1}, {"exp", 1
                                            {"acos", 1},  {"atan", 1},  {"tanh", 1}, {"floor", 1}, {"ceil", 1},
                                            {"trunc", 1}, {"rint", 1},  {"pow", 2},  {"atan2", 2}, {"fma", 3}};
 
-void check_count(const Node &call, size_t count) {
-  if (call.children.size() != count)
-    call.token.fail(concat(call.token.text, " takes ", count, count == 1 ? " argument, not " : " arguments, not ",
-                           call.children.size()));
-}
-
 } // namespace
 
 // item, local, group and their kin. `axis` is null where the name stands alone.

@@ -73,7 +73,7 @@ Lowering::Place Lowering::place(const Node &node) {
   const Binding *const binding = find(name.text);
   if (binding == nullptr) name.fail(concat("there is no variable named ", name.text));
   const Variable *const variable = binding->variable;
-  const bool is_array = variable != nullptr && (variable->length != 0 || variable->space == Variable::global);
+  const bool is_array = variable != nullptr && variable->is_array();
   if (is_array != (node.kind == Node::index))
     name.fail(concat(name.text, is_array ? " is an array, and needs an index" : " is not an array"));
   if (variable != nullptr && variable->space == Variable::per_item && !has_item_)
@@ -163,6 +163,12 @@ Value Lowering::choose(const Value &condition, const std::function<Value()> &the
   return value_of(result);
 }
 
+void Lowering::check_count(const Node &call, size_t count) {
+  if (call.children.size() != count)
+    call.token.fail(concat(call.token.text, " takes ", count, count == 1 ? " argument, not " : " arguments, not ",
+                           call.children.size()));
+}
+
 Value Lowering::call(const Node &node, Type hint, bool is_used) {
   const Token &name = node.token;
   if (const auto found = program_.functions.find(name.text); found != program_.functions.end())
@@ -182,8 +188,7 @@ Value Lowering::inline_call(const Function &function, const Node &node) {
   const Token &name = node.token;
   if (contains(calls_, &function)) name.fail("a function cannot call itself, since a GPU has no stack for that");
   if (calls_.size() == max_call_depth) name.fail(concat("calls are nested more than ", max_call_depth, " deep"));
-  if (node.children.size() != function.parameters.size())
-    name.fail(concat(name.text, " takes ", function.parameters.size(), " arguments, not ", node.children.size()));
+  check_count(node, function.parameters.size());
   if (function.result != no_type && !always_returns(function.body))
     function.name.fail(concat(name.text, " can end without returning a value"));
 
@@ -201,7 +206,7 @@ Value Lowering::inline_call(const Function &function, const Node &node) {
     } else {
       const Binding *const array = node[i].kind == Node::name ? find(node[i].token.text) : nullptr;
       if (array == nullptr || array->variable == nullptr || array->variable->type != parameter.type ||
-          (array->variable->length == 0 && array->variable->space != Variable::global))
+          !array->variable->is_array())
         node[i].token.fail(concat("this must name an array of ", name_of(parameter.type)));
       if (array->is_read_only && parameter.role != BERTH_IN)
         node[i].token.fail(concat(node[i].token.text, " is read-only"));

@@ -21,7 +21,12 @@ struct Variable {
     global // An array of the signature.
   };
 
-  bool is_memory() const { return length != 0 || space == shared || space == global; }
+  bool is_array() const { return length != 0 || space == global; }
+  bool is_memory() const { return is_array() || space == shared; }
+  // Whether its elements are f16 in memory. See held_as().
+  bool stores_halves() const { return space == global && type == BERTH_F16; }
+  // How many are to be declared: a shared or per_item scalar is an array of one.
+  int64_t elements() const { return std::max<int64_t>(length, 1); }
 
   std::string name; // Unique, and no word of any target language.
   std::string source_name;
@@ -117,6 +122,7 @@ struct Kernel {
   bool has_item_loop = false; // Some item runs a loop, so items may be costly.
 
   size_t axes() const { return header.signature.axes.size(); }
+  const char *last_axis() const { return axis_names[axes() - 1]; }
   uint32_t tile_items() const { return tile[0] * tile[1] * tile[2]; }
   // Of a variable among the parameters; their count if it is none of them.
   size_t position_of(const Variable &variable) const {
@@ -141,5 +147,8 @@ Kernel lower(const Program &program, const KernelSource &source, const Header &h
 Size3 read_size(const Program &program, const Option &option, size_t axes);
 // A kernel with sliced arrays must give the same results however it is cut.
 void check_slicing(const Kernel &kernel);
+
+// A copy that fails if its driver cuts its loops short. It refers to the variables of `kernel`.
+Kernel with_loop_check(Kernel kernel);
 
 } // namespace berth::compile

@@ -111,7 +111,7 @@ int64_t Kernel::bytes_in(Variable::Space space) const {
     const Variable *const variable = statement.target;
     if (statement.kind == Statement::declare && variable->space == space &&
         (space != Variable::plain || variable->length != 0))
-      bytes += std::max<int64_t>(variable->length, 1) * std::max(berth_type_size(variable->type), 4U);
+      bytes += variable->elements() * std::max(berth_type_size(variable->type), 4U);
   });
   return bytes;
 }

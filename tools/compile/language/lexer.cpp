@@ -73,7 +73,6 @@ void Token::fail(const std::string &message) const {
 
 std::vector<Token> tokenise(const SourceFile &file) {
   std::string_view rest = file.text;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
   std::vector<Token> tokens;
   Token token{Token::end, {}, &file, 1};
   while (!rest.empty()) {

@@ -10,13 +10,15 @@ namespace berth::compile {
 struct SourceFile {
   std::filesystem::path path; // As the user gave it, for errors.
   std::string name;           // Without its folder, so that the output does not depend on where it is.
-  std::string text;
+  std::string text;           // UTF-8, with no byte-order mark.
 };
 
 struct Token {
   enum Kind { end, name, number, string, symbol };
 
   bool is(std::string_view spelling) const { return text == spelling; }
+  // Of a string: what is between its quotes.
+  std::string_view unquoted() const { return text.substr(1, text.size() - 2); }
   // "file:line"
   std::string place() const;
   // Throws ERROR_ARGUMENT with "file:line:column: error: message", and the line itself.

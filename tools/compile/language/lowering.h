@@ -62,6 +62,7 @@ private:
   Value binary(const Node &node, Type hint);
   Value choose(const Value &condition, const std::function<Value()> &then, const std::function<Value()> &otherwise,
                Type hint);
+  static void check_count(const Node &call, size_t count);
   Value call(const Node &node, Type hint, bool is_used = true);
   Value inline_call(const Function &function, const Node &node);
 

@@ -238,8 +238,7 @@ Node Parser::assertion() {
   node.text = spell(first, next_ - 1);
   if (accept(",")) {
     if (peek().kind != Token::string) unexpected("a message in quotes");
-    const std::string_view quoted = take().text;
-    node.text += concat(" (", quoted.substr(1, quoted.size() - 2), ")");
+    node.text += concat(" (", take().unquoted(), ")");
   }
   expect(")");
   expect(";");

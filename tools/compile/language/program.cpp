@@ -32,7 +32,7 @@ private:
   fs::path named_file() {
     if (parser_.peek().kind != Token::string) parser_.unexpected("a file's name in quotes");
     const Token token = parser_.take();
-    fs::path path = file_.path.parent_path() / token.text.substr(1, token.text.size() - 2);
+    fs::path path = file_.path.parent_path() / token.unquoted();
     if (!fs::is_regular_file(path)) token.fail(concat("there is no file ", path.string()));
     return path;
   }

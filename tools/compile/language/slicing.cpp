@@ -13,7 +13,7 @@ class SlicingCheck {
 public:
   SlicingCheck(const Kernel &kernel, bool is_rising)
       : kernel_(kernel), signature_(kernel.header.signature), count_(signature_.slice_count.value_or(0)),
-        axis_(axis_names[kernel.axes() - 1]) {
+        axis_(kernel.last_axis()) {
     for (size_t i = 0; i < kernel.parameters.size(); ++i) {
       const size_t rank = is_rising ? i : kernel.parameters.size() - i;
       scalars_.push_back(static_cast<int64_t>(1009 + 97 * rank * rank));

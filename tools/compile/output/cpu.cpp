@@ -94,7 +94,7 @@ void compile_native(Pack &pack, const Unit &unit, const Native &native, const Le
   Image image = native.image;
   image.format = level.format;
   image.target = level.target;
-  image.entry = symbol_for(pack, concat(image.kernel, "_native", &native - unit.natives.data()), level);
+  image.entry = symbol_for(pack, native.stem, level);
   const std::string path = std::filesystem::absolute(native.source.path), stem = image.entry;
   if (path.find_first_of("\"\n") != std::string::npos)
     native.source.file.fail("C++ cannot include a file whose path has a quote or a line break");

@@ -10,8 +10,11 @@ namespace {
 // Before sm_60 there is no atomic addition of doubles.
 constexpr std::array usual_targets{"sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_110", "sm_120"};
 
+// 90 for sm_90 or sm_90a, and 0 for what is no target.
 int number_of(std::string_view target) {
-  return static_cast<int>(parse_number(split(target, "smaf_").at(0)).value_or(0));
+  if (!target.starts_with("sm_") || target.size() < 5) return 0;
+  if (target.ends_with('a') || target.ends_with('f')) target.remove_suffix(1);
+  return static_cast<int>(parse_number(target.substr(3)).value_or(0));
 }
 
 std::vector<std::string> choose_targets(const Pack &pack) {
@@ -20,6 +23,9 @@ std::vector<std::string> choose_targets(const Pack &pack) {
   std::vector<std::string> targets;
   std::ranges::copy_if(usual_targets, std::back_inserter(targets),
                        [&](const char *target) { return contains(known, target); });
+  if (targets.empty())
+    throw Error(BERTH_ERROR_INCOMPATIBLE, concat(pack.request.nvcc, " lists none of ", join(usual_targets, ", ")),
+                "name its targets with --cuda-targets");
   return targets;
 }
 
@@ -29,7 +35,7 @@ using Add = std::function<void(const char *format, const std::string &target, st
 void compile(Pack &pack, const std::string &source, const std::string &stem, std::vector<std::string> targets,
              bool is_generated, const Add &add) {
   for (const std::string &target : targets)
-    if (!target.starts_with("sm_") || target.size() < 5 || number_of(target) == 0)
+    if (number_of(target) == 0)
       throw Error(BERTH_ERROR_ARGUMENT, concat("'", target, "' is not a CUDA target"),
                   "write one such as sm_86 or sm_90a");
   std::ranges::stable_sort(targets, {},
@@ -68,16 +74,13 @@ void compile_generated(Pack &pack, const Kernel &kernel, const std::vector<std::
 } // namespace
 
 void add_cuda_jobs(Pack &pack) {
-  if (!pack.wants("cubin") && !pack.wants("ptx")) return;
-  if (!is_installed(pack.request.nvcc))
-    return pack.drop({"cubin", "ptx"}, concat(pack.request.nvcc, " is not installed or not on the PATH"));
+  if (!pack.can_make({"cubin", "ptx"}, pack.request.nvcc)) return;
   const std::vector<std::string> targets = choose_targets(pack);
   for (const Unit &unit : pack.units) {
     for (const Native &native : unit.natives) {
       if (native.source.path.extension() != ".cu") continue;
       pack.add_job([&, targets](Product &product) {
-        const std::string stem = concat(unit.signature().name, "-native", &native - unit.natives.data());
-        compile(pack, std::filesystem::absolute(native.source.path), stem,
+        compile(pack, std::filesystem::absolute(native.source.path), native.stem,
                 native.targets.empty() ? targets : native.targets, false,
                 [&](const char *format, const std::string &target, std::string bytes) {
                   Image image = native.image;

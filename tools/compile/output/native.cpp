@@ -9,9 +9,9 @@ namespace {
 std::vector<std::string> words_of(const Option &option) {
   std::vector<std::string> words;
   for (const Node &argument : option.arguments) {
-    const std::string_view text = argument.token.text;
-    if (argument.kind != Node::name) argument.token.fail("expected a word, or text in quotes");
-    words.emplace_back(argument.token.kind == Token::string ? text.substr(1, text.size() - 2) : text);
+    const Token &word = argument.token;
+    if (argument.kind != Node::name) word.fail("expected a word, or text in quotes");
+    words.emplace_back(word.kind == Token::string ? word.unquoted() : word.text);
   }
   return words;
 }
@@ -36,7 +36,7 @@ Native read_native(const Program &program, const NativeSource &source, const Uni
                                          : "a native source is a .cu, .cl, .comp or .cpp file");
   if ((is_cpp || extension == ".cu") && is_utf16(read_file(source.path)))
     source.file.fail("this file is UTF-16, which its compiler does not read; save it as UTF-8");
-  Native native{source, {}};
+  Native native{source, concat(unit.signature().name, "-native", unit.natives.size()), {}};
   Image &image = native.image;
   image.kernel = unit.signature().name;
   image.entry = extension == ".comp" ? "main" : image.kernel;

@@ -17,9 +17,7 @@ constexpr int64_t max_plain_bytes = 16 << 10;
 
 void lower_unit(const Program &program, const KernelSource &source, Unit &unit) {
   const Header &header = unit.header;
-  constexpr std::array<Size3, 3> trial_tiles{{{256, 1, 1}, {64, 4, 1}, {32, 4, 2}}};
-  const Kernel sample =
-      lower(program, source, header, header.gpu_tile.value_or(trial_tiles[header.signature.axes.size() - 1]));
+  const Kernel sample = lower(program, source, header, trial_tile(header));
   const Kernel &gpu = unit.gpu.emplace(lower(program, source, header, gpu_tile(sample)));
   const Kernel &cpu = unit.cpu.emplace(lower(program, source, header, cpu_tile(sample)));
   if (gpu.bytes_in(Variable::shared) > max_shared_bytes)
@@ -69,6 +67,8 @@ std::string identifier(std::string name) {
   return name[0] >= '0' && name[0] <= '9' ? "pack_" + name : name;
 }
 
+void note(const std::string &text) { std::fputs(concat("berth-compile: note: ", text, "\n").c_str(), stderr); }
+
 void Product::add(Image image, std::string bytes) {
   image.bytes = storage.emplace_back(std::move(bytes));
   images.push_back(std::move(image));
@@ -84,8 +84,7 @@ Image generated_image(const Kernel &kernel, const char *format) {
   return image;
 }
 
-Pack::Pack(Request given) : request(std::move(given)), tools(request.keep), formats_(request.formats) {
-  if (formats_.empty()) formats_.assign(all_formats.begin(), all_formats.end());
+Pack::Pack(Request given) : request(std::move(given)), tools(request.keep) {
   if (!request.backend.empty())
     about(request.backend, [&] { manifest_ = Manifest::parse(read_file(request.backend)); });
   else manifest_.name = request.name.empty() ? default_name(request.source) : request.name;
@@ -111,13 +110,15 @@ Pack::Pack(Request given) : request(std::move(given)), tools(request.keep), form
   }
 }
 
-bool Pack::wants(std::string_view format) const { return contains(formats_, format); }
+bool Pack::wants(std::string_view format) const { return request.formats.empty() || contains(request.formats, format); }
 
-void Pack::drop(const std::vector<std::string> &formats, const std::string &cause) {
-  if (std::ranges::find_first_of(request.formats, formats) != request.formats.end())
-    throw Error(BERTH_ERROR_ABSENT, cause);
-  std::fputs(concat("berth-compile: note: no ", join(formats, " or "), " images, since ", cause, "\n").c_str(), stderr);
-  std::erase_if(formats_, [&](const std::string &format) { return contains(formats, format); });
+bool Pack::can_make(const std::vector<std::string> &formats, const std::string &compiler) const {
+  if (std::ranges::none_of(formats, [&](const std::string &format) { return wants(format); })) return false;
+  if (is_installed(compiler)) return true;
+  const std::string cause = compiler + " is not installed or not on the PATH";
+  if (!request.formats.empty()) throw Error(BERTH_ERROR_ABSENT, cause);
+  note(concat("no ", join(formats, " or "), " images, since ", cause));
+  return false;
 }
 
 void Pack::add_job(std::function<void(Product &)> job) {

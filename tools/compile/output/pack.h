@@ -21,7 +21,8 @@ struct Request {
 // A native source, with its options read.
 struct Native {
   const NativeSource &source;
-  Image image; // All but the format, the target and the bytes.
+  std::string stem; // For the names of its files.
+  Image image;      // All but the format, the target and the bytes.
   std::vector<std::string> targets = {};
 };
 
@@ -51,8 +52,9 @@ public:
   void build();
 
   bool wants(std::string_view format) const;
-  // Leaves the formats out with a note. It is an error if the user named one of them.
-  void drop(const std::vector<std::string> &formats, const std::string &cause);
+  // Whether one of them is wanted and the compiler is there. Without it, this prints a note, or throws if the user
+  // named the format.
+  bool can_make(const std::vector<std::string> &formats, const std::string &compiler) const;
   void add_job(std::function<void(Product &)> job);
   // The C++ compiler, with the flags that all of a pack's C++ takes.
   Command cxx() const;
@@ -67,7 +69,6 @@ private:
 
   Program program_;
   Manifest manifest_;
-  std::vector<std::string> formats_;
   std::vector<std::function<void()>> jobs_;
   std::deque<Product> products_;
 };
@@ -85,10 +86,13 @@ void add_opencl_jobs(Pack &pack);
 void add_vulkan_jobs(Pack &pack);
 void add_cpu_jobs(Pack &pack);
 
+// Tells the user of something that is left out.
+void note(const std::string &text);
+
 // A header with a typed function for each kernel.
 std::string wrapper_header(const Pack &pack);
 
-// `name` with each '-' as '_'.
+// `name` with each '-' as '_', and a prefix if it starts with a digit.
 std::string identifier(std::string name);
 
 } // namespace berth::compile

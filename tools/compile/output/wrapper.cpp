@@ -13,9 +13,11 @@ std::string upper_case(std::string text) {
   return text;
 }
 
-// `element`, or a pointer to it.
-std::string passed_type(const Parameter &parameter, const std::string &element) {
-  return parameter.is_array() ? concat(parameter.is_written() ? "" : "const ", element, " *") : element;
+// In C++ an f16 has a type of its own.
+std::string cpp_type(const Parameter &parameter) {
+  std::string type = c_type(parameter);
+  const std::string bits = c_type(BERTH_F16);
+  return parameter.type == BERTH_F16 ? type.replace(type.find(bits), bits.size(), "berth::Half") : type;
 }
 
 // A kernel's names in the header, and the arguments that find it in a runtime.
@@ -31,8 +33,7 @@ std::string c_functions(const Wrapped &kernel, bool is_linked) {
     // The prefixes keep a parameter's name from being a keyword or a macro.
     const std::string own = "arg_" + parameter.name, count = "count_" + parameter.name,
                       code = "BERTH_" + upper_case(type_name(parameter.type));
-    parameters += concat(passed_type(parameter, c_type(parameter.type)),
-                         parameter.is_array() ? concat(own, ", int64_t ", count) : " " + own, ", ");
+    parameters += concat(c_type(parameter), parameter.is_array() ? concat(own, ", int64_t ", count) : " " + own, ", ");
     args.push_back(parameter.is_array() ? concat("berth_array_or_buffer(", own, ", ", count, ", ", code, ")")
                                         : concat("berth_scalar(", code, ", &", own, ")"));
   }
@@ -46,9 +47,7 @@ std::string c_functions(const Wrapped &kernel, bool is_linked) {
 
 std::string cpp_function(const Wrapped &kernel) {
   std::vector<std::string> types;
-  types.reserve(kernel.signature.parameters.size());
-  for (const Parameter &parameter : kernel.signature.parameters)
-    types.push_back(passed_type(parameter, parameter.type == BERTH_F16 ? "berth::Half" : c_type(parameter.type)));
+  std::ranges::transform(kernel.signature.parameters, std::back_inserter(types), cpp_type);
   return concat("inline auto ", kernel.find, "(const berth::Runtime &runtime) {\n  return berth::TypedKernel<",
                 join(types, ", "), ">::find(", kernel.found_by, ");\n}\n");
 }

@@ -9,8 +9,6 @@ namespace {
 // that the result is too.
 constexpr int lanes = 64;
 
-bool is_half(const Variable &memory) { return memory.space == Variable::global && memory.type == BERTH_F16; }
-
 } // namespace
 
 std::string cpu_preamble(bool is_reference) {
@@ -36,11 +34,10 @@ Printer::Text CpuPrinter::print_kernel(const Text &entry) {
   std::vector<Text> parameters{"const berth_launch *launch"}, arguments{"launch"};
   for (size_t i = 0; i < kernel_.parameters.size(); ++i) {
     const Variable &parameter = *kernel_.parameters[i];
-    const Text arg = concat("launch->args[", i, "]"), stored = c_type(parameter.type);
+    const Text arg = concat("launch->args[", i, "]"), stored = c_type(kernel_.header.signature.parameters[i]);
     if (parameter.space == Variable::global) {
-      const Text pointer = concat(kernel_.header.signature.parameters[i].is_written() ? "" : "const ", stored, " *");
-      parameters.push_back(concat(pointer, "__restrict ", parameter.name));
-      arguments.push_back(concat("(", pointer, ")", arg, ".value.host"));
+      parameters.push_back(concat(stored, "__restrict ", parameter.name));
+      arguments.push_back(concat("(", stored, ")", arg, ".value.host"));
     } else {
       parameters.push_back(concat("const ", type(parameter.type), " ", parameter.name));
       arguments.push_back(
@@ -204,8 +201,8 @@ void CpuPrinter::group_statement(const Statement &statement) {
   switch (statement.kind) {
   case Statement::declare:
     return line("alignas(64) ", type(target->type), " ", target->name, "[",
-                std::max<int64_t>(target->length, 1) * (target->space == Variable::per_item ? kernel_.tile_items() : 1),
-                "]", statement.op == "unset" ? ";" : " = {};");
+                target->elements() * (target->space == Variable::per_item ? kernel_.tile_items() : 1), "]",
+                statement.op == "unset" ? ";" : " = {};");
   case Statement::items: items(statement); break;
   case Statement::reduce: reduce(statement); break;
   case Statement::each:
@@ -246,12 +243,12 @@ Printer::Text CpuPrinter::function(const Text &name, Type of, const Text &argume
 }
 
 Printer::Text CpuPrinter::load(const Statement &statement) {
-  return is_half(*statement.memory) ? concat("berth::from_half(", access(statement), ")") : access(statement);
+  return statement.memory->stores_halves() ? concat("berth::from_half(", access(statement), ")") : access(statement);
 }
 
 void CpuPrinter::store(const Statement &statement) {
   line(&statement == streamed_ ? "filling[lane]" : access(statement), " = ",
-       is_half(*statement.memory) ? "berth::to_half" : "", "(", operand(statement, 1), ");");
+       statement.memory->stores_halves() ? "berth::to_half" : "", "(", operand(statement, 1), ");");
 }
 
 void CpuPrinter::atomic(const Statement &statement) {

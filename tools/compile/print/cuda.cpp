@@ -43,7 +43,7 @@ private:
 
   void prologue() override {
     for (const Variable &memory : shared_)
-      line("__shared__ ", type(memory.type), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
+      line("__shared__ ", type(memory.type), " ", memory.name, "[", memory.elements(), "];");
     unpack_parameters();
   }
 
@@ -62,8 +62,6 @@ private:
     if (name == "popcount" || name == "clz") return concat(name == "clz" ? "__clz(" : "__popc(", arguments, ")");
     return concat(name, of == BERTH_F32 && !name.starts_with("is") ? "f(" : "(", arguments, ")");
   }
-
-  static bool is_half(const Variable &memory) { return memory.space == Variable::global && memory.type == BERTH_F16; }
 
   // Where items look things up in a table, the arrays that they pass over once should leave it the first-level cache.
   bool passes_once(const Statement &access) const {
@@ -88,26 +86,24 @@ private:
 
   Text load(const Statement &statement) override {
     if (passes_once(statement)) return concat("load_once(&", element(statement), ")");
-    return is_half(*statement.memory) ? concat("from_half(", element(statement), ")") : element(statement);
+    return statement.memory->stores_halves() ? concat("from_half(", element(statement), ")") : element(statement);
   }
 
   void store(const Statement &statement) override {
-    if (is_half(*statement.memory)) line(element(statement), " = to_half(", operand(statement, 1), ");");
+    if (statement.memory->stores_halves()) line(element(statement), " = to_half(", operand(statement, 1), ");");
     else if (passes_once(statement)) line("store_once(&", element(statement), ", ", operand(statement, 1), ");");
     else GpuPrinter::store(statement);
   }
 
   Text native_atomic(const Text &op, const Variable &memory, const Text &place, const Text &operands) const override {
     if (is_float(memory.type) && op != "add") return {};
-    const Text name = op == "exchange"           ? "Exch"
-                      : op == "compare_exchange" ? "CAS"
-                                                 : concat(static_cast<char>(op[0] - 'a' + 'A'), op.substr(1));
+    const Text name = op == "exchange" ? "atomicExch" : op == "compare_exchange" ? "atomicCAS" : atomic_named(op);
     // The 64-bit integer overloads are for `long long`, and most of them for the unsigned one only.
     const bool is_ordered = is_signed(memory.type) && (op == "min" || op == "max");
     const Text as = is_float(memory.type) || berth_type_size(memory.type) == 4 ? type(memory.type)
                     : is_ordered                                               ? "long long"
                                                                                : "unsigned long long";
-    return cast(memory.type, concat("atomic", name, "((", as, " *)&", place, ", ", operands, ")"));
+    return cast(memory.type, concat(name, "((", as, " *)&", place, ", ", operands, ")"));
   }
 
   Text swap_bits(const Variable &memory, const Text &place, const Text &expected, const Text &desired) const override {

@@ -69,12 +69,10 @@ private:
            "buffer Buffer", binding, " { ", stored_type(array), " ", array.name, "[]; };");
       ++binding;
     };
-    for (size_t i = 0; i < kernel_.parameters.size(); ++i) {
-      const Variable &parameter = *kernel_.parameters[i];
-      if (parameter.space == Variable::global) bind(parameter, kernel_.header.signature.parameters[i].role == BERTH_IN);
-      else
-        scalars += concat(held_as(parameter.type) == parameter.type ? type(parameter.type) : "u32", " given_",
-                          parameter.name, "; ");
+    for (const Variable *parameter : kernel_.parameters) {
+      const Type of = parameter->type;
+      if (parameter->space == Variable::global) bind(*parameter, kernel_.role_of(*parameter) == BERTH_IN);
+      else scalars += concat(held_as(of) == of ? type(of) : "u32", " given_", parameter->name, "; ");
     }
     if (!kernel_.assertions.empty()) bind(status_, false);
     for (size_t axis = 0; axis < kernel_.axes(); ++axis) scalars += concat("i64 base_", axis_names[axis], "; ");
@@ -93,7 +91,7 @@ private:
          ") in;");
     declare_interface();
     for (const Variable &memory : shared_)
-      line("shared ", stored_type(memory), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
+      line("shared ", stored_type(memory), " ", memory.name, "[", memory.elements(), "];");
     if (shuffles_natively()) features_.push_back(concat("SubgroupSize", kernel_.header.subgroup));
     return "void main()";
   }
@@ -184,9 +182,7 @@ private:
 
   Text native_atomic(const Text &op, const Variable &memory, const Text &place, const Text &operands) const override {
     if (is_stored_as_bits(memory)) return {};
-    return concat("atomic",
-                  op == "compare_exchange" ? "CompSwap" : concat(static_cast<char>(op[0] - 'a' + 'A'), op.substr(1)),
-                  "(", place, ", ", operands, ")");
+    return concat(op == "compare_exchange" ? "atomicCompSwap" : atomic_named(op), "(", place, ", ", operands, ")");
   }
 
   Text swap_bits(const Variable & /*memory*/, const Text &place, const Text &expected,

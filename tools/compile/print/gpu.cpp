@@ -42,10 +42,9 @@ GpuSource GpuPrinter::print_kernel() {
 
 Printer::Text GpuPrinter::parameter_list(const std::function<Text(const Variable &, berth_role)> &declare) const {
   std::vector<Text> list;
-  for (size_t i = 0; i < kernel_.parameters.size(); ++i) {
-    const Variable &parameter = *kernel_.parameters[i];
-    const berth_role role = kernel_.header.signature.parameters[i].role;
-    list.push_back(concat(declare(parameter, role), role == BERTH_SCALAR ? " given_" : " ", parameter.name));
+  for (const Variable *parameter : kernel_.parameters) {
+    const berth_role role = kernel_.role_of(*parameter);
+    list.push_back(concat(declare(*parameter, role), role == BERTH_SCALAR ? " given_" : " ", parameter->name));
   }
   for (size_t axis = 0; axis < kernel_.axes(); ++axis) list.push_back(concat("i64 base_", axis_names[axis]));
   if (!kernel_.assertions.empty()) list.push_back(declare(status_, BERTH_INOUT) + " status");
@@ -206,7 +205,7 @@ void GpuPrinter::atomic(const Statement &statement) {
 
 void GpuPrinter::declare_for_group(const Statement &statement) {
   const Variable &variable = *statement.target;
-  const int64_t length = std::max<int64_t>(variable.length, 1);
+  const int64_t length = variable.elements();
   if (variable.space == Variable::shared) {
     line("for (i32 i = thread; i < ", length, "; i += ", thread_count(), ") ", variable.name,
          "[i] = ", stored_zero(variable), ";");

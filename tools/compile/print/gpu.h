@@ -15,7 +15,7 @@ protected:
   // Prints all that comes before the entry point's body, and returns the entry point's head. The kernel's scalars,
   // base_x and the other bases, and status must then be in scope.
   virtual Text preamble() = 0;
-  // Prints the start of the body. It comes last in the preamble for a language that declares shared memory there.
+  // Prints the start of the body.
   virtual void prologue() = 0;
   virtual Text thread_index(size_t axis) const = 0;
   virtual Text group_index(size_t axis) const = 0;
@@ -35,6 +35,10 @@ protected:
   Text parameter_list(const std::function<Text(const Variable &, berth_role)> &declare) const;
   // Gives the scalars that parameter_list named their real names and types.
   void unpack_parameters();
+  // "atomicAdd" for "add", as CUDA and GLSL have it.
+  static Text atomic_named(const Text &op) {
+    return concat("atomic", static_cast<char>(op[0] - 'a' + 'A'), op.substr(1));
+  }
   // Whether any value of the kernel has this type.
   bool uses(Type of) const;
   uint32_t thread_count() const { return threads_[0] * threads_[1] * threads_[2]; }

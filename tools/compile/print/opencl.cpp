@@ -65,7 +65,7 @@ private:
 
   void prologue() override {
     for (const Variable &memory : shared_)
-      line("local ", type(memory.type), " ", memory.name, "[", std::max<int64_t>(memory.length, 1), "];");
+      line("local ", type(memory.type), " ", memory.name, "[", memory.elements(), "];");
     unpack_parameters();
   }
 
@@ -79,15 +79,14 @@ private:
     return concat(name, "(", arguments, ")");
   }
 
-  static bool is_half(const Variable &memory) { return memory.space == Variable::global && memory.type == BERTH_F16; }
-
   Text load(const Statement &statement) override {
-    return is_half(*statement.memory) ? concat("vload_half(", operand(statement, 0), ", ", statement.memory->name, ")")
-                                      : element(statement);
+    return statement.memory->stores_halves()
+               ? concat("vload_half(", operand(statement, 0), ", ", statement.memory->name, ")")
+               : element(statement);
   }
 
   void store(const Statement &statement) override {
-    if (is_half(*statement.memory))
+    if (statement.memory->stores_halves())
       line("vstore_half_rte(", operand(statement, 1), ", ", operand(statement, 0), ", ", statement.memory->name, ");");
     else GpuPrinter::store(statement);
   }

@@ -19,7 +19,8 @@ struct GpuSource {
   std::vector<std::string> features = {}; // What it needs that the compiled image does not show.
 };
 
-// The tile for each kind of target: the kernel's own if it states one. `sample` is the kernel with any tile.
+// The tile for each kind of target: the kernel's own if it states one. `sample` is the kernel with the trial tile.
+Size3 trial_tile(const Header &header);
 Size3 gpu_tile(const Kernel &sample);
 Size3 cpu_tile(const Kernel &sample);
 Size3 gpu_threads(const Kernel &kernel, uint32_t max_threads);
@@ -42,6 +43,8 @@ std::vector<uint32_t> accumulated_arrays(const Kernel &kernel);
 
 // "float", "int64_t"; an f16 is "uint16_t".
 std::string c_type(Type type);
+// The same for a scalar, and for an array a pointer to it, which is const if the array is only read.
+std::string c_type(const Parameter &parameter);
 // A C string literal.
 std::string c_string(std::string_view text);
 

@@ -13,6 +13,11 @@ std::string c_type(Type type) {
   return concat(is_signed(type) ? "int" : "uint", 8 * berth_type_size(type), "_t");
 }
 
+std::string c_type(const Parameter &parameter) {
+  const std::string element = c_type(parameter.type);
+  return parameter.is_array() ? concat(parameter.is_written() ? "" : "const ", element, " *") : element;
+}
+
 std::string c_string(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {

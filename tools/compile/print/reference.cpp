@@ -14,39 +14,37 @@ private:
          ");");
   }
 
-  const char *last_axis() const { return axis_names[kernel_.axes() - 1]; }
-
   void start_call() override {
     line("berth::checked::Actor actor;");
+    const Signature &signature = kernel_.header.signature;
     for (size_t i = 0; i < kernel_.parameters.size(); ++i)
-      if (const Parameter &array = kernel_.header.signature.parameters[i]; array.is_array())
+      if (const Parameter &array = signature.parameters[i]; array.is_array())
         declare_history(*kernel_.parameters[i],
                         concat("(i64)(launch->args[", i, "].size / ", berth_type_size(array.type), ")"), array.role);
-    const Signature &signature = kernel_.header.signature;
     for (size_t i = 0; i < kernel_.parameters.size(); ++i)
       if (signature.parameters[i].sliced)
         line("history_", kernel_.parameters[i]->name, ".slice(launch->end[", kernel_.axes() - 1, "], ",
              formula(signature.parameters[i].extent, signature.slice_count), ");");
     for (const Variable &memory : kernel_.variables)
-      if (memory.space == Variable::shared)
-        declare_history(memory, concat(std::max<int64_t>(memory.length, 1)), BERTH_INOUT);
+      if (memory.space == Variable::shared) declare_history(memory, concat(memory.elements()), BERTH_INOUT);
   }
 
   void end_call() override {
-    for (size_t i = 0; i < kernel_.parameters.size(); ++i)
-      if (kernel_.header.signature.parameters[i].role == BERTH_OUT)
-        line("history_", kernel_.parameters[i]->name, ".check_written();");
+    for (const Variable *array : kernel_.parameters)
+      if (kernel_.role_of(*array) == BERTH_OUT) line("history_", array->name, ".check_written();");
   }
 
   void start_item() override {
     const std::array<Text, 3> numbers{"item_x", "item_x + end_x * item_y",
                                       "item_x + end_x * (item_y + end_y * item_z)"};
-    line("actor.become_item(", numbers[kernel_.axes() - 1], ", item_", last_axis(), ");");
+    line("actor.become_item(", numbers[kernel_.axes() - 1], ", item_", kernel_.last_axis(), ");");
   }
 
   void start_turn() override { line("actor.become_turn();"); }
 
-  void start_group() override { line("actor.cover(start_", last_axis(), ", count_", last_axis(), ");"); }
+  void start_group() override {
+    line("actor.cover(start_", kernel_.last_axis(), ", count_", kernel_.last_axis(), ");");
+  }
 
   void end_block() override {
     start_group();

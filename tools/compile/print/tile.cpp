@@ -4,6 +4,13 @@
 #include <bit>
 
 namespace berth::compile {
+namespace {
+constexpr std::array<Size3, 3> usual_threads{{{256, 1, 1}, {64, 4, 1}, {32, 4, 2}}}; // By the number of axes.
+}
+
+Size3 trial_tile(const Header &header) {
+  return header.gpu_tile.value_or(usual_threads[header.signature.axes.size() - 1]);
+}
 
 Size3 gpu_tile(const Kernel &sample) {
   if (sample.header.gpu_tile) return *sample.header.gpu_tile;
@@ -19,8 +26,7 @@ Size3 gpu_tile(const Kernel &sample) {
   };
   if (std::ranges::any_of(sample.header.signature.parameters, writes_narrow)) each = std::min(each, 4U);
   while (each > 1 && each * kept > 64) each /= 2;
-  constexpr std::array<Size3, 3> threads{{{256, 1, 1}, {64, 4, 1}, {32, 4, 2}}};
-  Size3 tile = threads[sample.axes() - 1];
+  Size3 tile = usual_threads[sample.axes() - 1];
   tile[sample.axes() - 1] *= sample.axes() == 3 ? std::min(each, 4U) : each;
   return tile;
 }
