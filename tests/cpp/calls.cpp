@@ -64,7 +64,10 @@ TEST_SUITE("cpp") {
     refused("6 (f) is -9223372036854775808, which u64", 0, 0, 0, 0, 0, INT64_MIN, 0, 0);
     refused("7 (g) is 16777217, which f32", 0, 0, 0, 0, 0, 0, (1 << 24) + 1, 0);
     refused("8 (h) is 18446744073709551615, which f64", 0, 0, 0, 0, 0, 0, 0, UINT64_MAX);
+    refused("7 (g) is 2147483647, which f32", 0, 0, 0, 0, 0, 0, INT32_MAX, 0);
     CHECK(whole[0] == 99);
+    CHECK((echo(0, 0, 0, 0, 0, 0, INT64_MIN, uint64_t{1} << 63, whole, real) && real[0] == -real[1] &&
+           real[1] == 0x1p63));
   }
 
   TEST_CASE("a kernel with no declared parameters refuses when called what the compiler would have") {

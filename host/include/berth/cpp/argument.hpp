@@ -3,6 +3,8 @@
 
 #include <berth/cpp/buffer.hpp>
 
+#include <limits>
+
 namespace berth {
 inline namespace v1 {
 namespace internal {
@@ -57,8 +59,11 @@ template <class T> bool is_negative([[maybe_unused]] T value) {
 
 template <class To, class From> bool holds(From value) {
   const auto converted = static_cast<To>(value); // NOLINT(bugprone-signed-char-misuse): an i8 is a number.
-  if constexpr (std::is_floating_point_v<To>)    // A long double holds every 64-bit integer.
-    return !std::is_integral_v<From> || static_cast<long double>(converted) == static_cast<long double>(value);
+  if constexpr (std::is_floating_point_v<From>) return true;
+  // Rounding may reach the power of two just past the integer's range, from which there is no way back.
+  else if constexpr (std::is_floating_point_v<To>)
+    return converted < 2 * static_cast<To>((std::numeric_limits<From>::max() >> 1) + 1) &&
+           static_cast<From>(converted) == value;
   else return static_cast<From>(converted) == value && is_negative(converted) == is_negative(value);
 }
 
