@@ -21,6 +21,7 @@ link_script = find_program('tools/scripts/link')
 
 subdir('abi')
 subdir('host')
+subdir('tools/cli')
 subdir('tools/compile')
 subdir('cpu_reference')
 subdir('host/api')

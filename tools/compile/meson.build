@@ -49,7 +49,7 @@ berth_compile = executable(
   'print/reference.cpp',
   'print/stream.cpp',
   'print/tile.cpp',
-  dependencies: [cli11, language],
+  dependencies: [cli, language],
   install: true,
 )
 
