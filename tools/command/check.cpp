@@ -1,20 +1,18 @@
 // berth check: the GPU code in any binary, and whether it will run on a device.
 #include "check.h"
 
-#include <CLI/CLI.hpp>
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "os/file.h"
+#include "signature/words.h"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-
-#include <cstring>
 
 namespace berth::command {
 namespace {
 
-struct CheckOptions {
-  std::vector<std::string> files, targets;
-  std::optional<std::string> driver, report, devices;
-  bool every_image = false;
-};
+using Result = std::unique_ptr<const berth_check_result, decltype(&berth_free_check_result)>;
 
 // It may be a pipe, and may never end. The library refuses one that is longer than half of this.
 std::string read_report(const std::string &path) {
@@ -23,7 +21,7 @@ std::string read_report(const std::string &path) {
   std::string text(2 << 20, '\0');
   if (file != nullptr) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
   if (file == nullptr || std::ferror(file.get()) != 0)
-    throw Error(BERTH_ERROR_ARGUMENT, concat(path, ": it cannot be read: ", std::strerror(errno)));
+    throw Error(BERTH_ERROR_ARGUMENT, concat(path, ": it cannot be read: ", os::describe_errno(errno)));
   return text;
 }
 
@@ -46,22 +44,28 @@ void add_to_report(Json &report, const std::string &file, Json found) {
   report["files"].emplace_back(Json{{"file", file}}).update(found);
 }
 
-Exit check_files(berth_check_request request, const CheckOptions &given, bool as_json) {
+// Null if the file is unreadable, and berth_last_error() says why.
+Result check_file(berth_check_request request, const std::vector<std::string> &files, size_t index) {
+  const cli::Progress progress(
+      concat("checking ", files.size() > 1 ? concat("(", cli::position(index, files.size()), ") ") : "", files[index]));
+  request.path = files[index].c_str();
+  const berth_check_result *found = nullptr;
+  const berth_status status = berth_check(&request, &found);
+  if (status == BERTH_ERROR_ARGUMENT) check(status); // It would be the same for every file.
+  return {found, berth_free_check_result};
+}
+
+Exit check_each(const berth_check_request &request, const CheckOptions &given, bool as_json) {
   Json report{{"answer", ""}, {"files", Json::array()}, {"images", Json::array()}, {"devices", Json::array()}};
   std::string answer;
   const char *gap = "";
-  for (const std::string &file : given.files) {
-    request.path = file.c_str();
-    const berth_check_result *found = nullptr;
-    const berth_status status = berth_check(&request, &found);
-    if (status == BERTH_ERROR_ARGUMENT) check(status); // It would be the same for every file.
-    const std::unique_ptr<const berth_check_result, decltype(&berth_free_check_result)> result(found,
-                                                                                               berth_free_check_result);
+  for (size_t index = 0; const std::string &file : given.files) {
+    const Result result = check_file(request, given.files, index++);
     answer = std::string(combine(answer, result != nullptr ? result->answer : "unreadable"));
-    if (result != nullptr && *result->warning != '\0') fmt::print(stderr, "berth: {}: {}\n", file, result->warning);
+    if (result != nullptr && *result->warning != '\0')
+      cli::complain("berth", concat(file, ": ", result->warning), "", cli::Style::doubtful);
     if (result == nullptr) {
-      std::fflush(stdout);
-      fmt::print(stderr, "berth: {}\n", berth_last_error());
+      cli::complain("berth", berth_last_error());
       add_to_report(report, file, {{"answer", "unreadable"}, {"reason", berth_last_error()}});
     } else if (as_json) {
       add_to_report(report, file, to_json(*result));
@@ -75,12 +79,14 @@ Exit check_files(berth_check_request request, const CheckOptions &given, bool as
   return answer == "unreadable" ? bad_usage : status_of(answer);
 }
 
-Exit run_check(const CheckOptions &given, const Options &options) {
-  const auto text = [](const std::optional<std::string> &option) { return option ? option->c_str() : nullptr; };
+} // namespace
+
+Exit check_files(const Options &options) {
+  const CheckOptions &given = options.check;
   berth_check_request request = BERTH_CHECK_REQUEST_INIT;
-  request.driver = text(given.driver);
-  request.devices = text(given.devices);
-  const std::string targets = CLI::detail::join(given.targets), report = given.report ? read_report(*given.report) : "";
+  request.driver = c_str(given.driver);
+  request.devices = c_str(options.devices);
+  const std::string targets = join(given.targets, ","), report = given.report ? read_report(*given.report) : "";
   OwnedRuntime runtime(nullptr, berth_close);
   if (!given.targets.empty()) {
     request.targets = targets.c_str();
@@ -88,36 +94,11 @@ Exit run_check(const CheckOptions &given, const Options &options) {
     request.report = report.data();
     request.report_size = report.size();
   } else {
-    berth_options settings = BERTH_OPTIONS_INIT;
-    settings.devices = request.devices;
-    runtime = open_runtime(settings);
+    runtime = open_with(options, request.devices);
+    warn_of_misspelt_devices(runtime.get(), options);
     request.runtime = runtime.get();
   }
-  return check_files(request, given, options.json);
-}
-
-} // namespace
-
-Action declare_check(CLI::App &subcommand) {
-  const auto given = std::make_shared<CheckOptions>();
-  subcommand.add_option("files", given->files, "Executables, libraries, objects, archives, packs or single images")
-      ->required()
-      ->type_name("FILE");
-  CLI::Option *const target =
-      subcommand.add_option("--target", given->targets, "Judge against these CUDA devices, such as sm_86,sm_120")
-          ->allow_extra_args(false);
-  subcommand.add_option("--driver", given->driver, "Their driver's CUDA version, such as 12.4 (default: new enough)")
-      ->needs(target);
-  subcommand.add_option("--report", given->report, "Judge against a saved `berth devices --json`, or - for stdin")
-      ->type_name("FILE")
-      ->excludes(target);
-  subcommand.add_option("--devices", given->devices, "Only these of this machine or the report, as BERTH_DEVICES")
-      ->excludes(target);
-  subcommand.add_flag("--all", given->every_image, "List each image, and the verdict on each module");
-  subcommand.footer("Without --target or --report, it judges against this machine's GPUs.\n"
-                    "Exit status: 0 all of the code will run, or nothing says otherwise; 1 some or none of it will;\n"
-                    "2 a file is unreadable or has no GPU code.");
-  return [given](const Options &options) { return run_check(*given, options); };
+  return check_each(request, given, options.json);
 }
 
 } // namespace berth::command

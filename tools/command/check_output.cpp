@@ -1,6 +1,7 @@
 #include "check.h"
+#include "cli/terminal.h"
+#include "signature/words.h"
 #include "table.h"
-#include "words.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -46,15 +47,15 @@ void print_kinds_of_image(const berth_check_result &result) {
     Kind &kind = kinds[{image->format, target.find_last_of("0123456789"), target}];
     ++kind.count;
     kind.size += image->size;
-    std::vector<std::string> needs = words_of(image->features);
+    std::vector<std::string> needs = split(image->features);
     needs.emplace(needs.begin(), image->version);
     for (const std::string &need : needs)
-      if (!need.empty() && std::ranges::count(kind.needs, need) == 0) kind.needs.push_back(need);
+      if (!need.empty() && !contains(kind.needs, need)) kind.needs.push_back(need);
   }
   std::vector<Row> rows{{"FORMAT", "TARGET", "IMAGES", "SIZE", "NEEDS"}};
   for (const auto &[key, kind] : kinds)
     rows.push_back({std::string(get<0>(key)), std::string(get<2>(key)), concat(kind.count),
-                    spell_bytes(static_cast<double>(kind.size)), fmt::format("{}", fmt::join(kind.needs, ", "))});
+                    spell_bytes(static_cast<double>(kind.size)), join(kind.needs, ", ")});
   print_table(rows);
 }
 
@@ -73,7 +74,7 @@ void print_devices(const berth_check_result &result, bool every_module) {
     for (size_t i = 0; every_module && i < result.module_count; ++i)
       rows.push_back({"", device->modules[i]->verdict, concat("module ", i + 1, ": ", device->modules[i]->reason)});
   }
-  print_table(rows);
+  print_table(rows, {1});
 }
 
 Json to_json(const berth_device_answer &device, const berth_check_result &result) {
@@ -102,12 +103,14 @@ Json to_json(const berth_device_answer &device, const berth_check_result &result
 void print_check(const std::string &file, const berth_check_result &result, bool every_image) {
   const std::string counts =
       concat(counted(result.image_count, "image"), " in ", counted(result.module_count, "module"));
-  print_table({{concat(file, ": ", result.kind, ", ", counts)}, {""}});
+  print_line(concat(file, ": ", result.kind, ", ", counts));
+  print_line("");
   every_image ? print_each_image(result) : print_kinds_of_image(result);
-  fmt::print("\n");
+  print_line("");
   if (result.device_count != 0) print_devices(result, every_image);
-  else if (result.answer == std::string_view("none")) print_table({{concat("none: ", result.reason)}});
-  else print_table({{concat("Not judged: ", result.reason)}, {"Name a device with --target, --report or --devices."}});
+  else if (result.answer == std::string_view("none")) print_line(concat("none: ", result.reason));
+  else
+    fmt::print("Not judged: {}\nName a device with --target, --report or --devices.\n", cli::printable(result.reason));
 }
 
 Json to_json(const berth_check_result &result) {
@@ -125,7 +128,7 @@ Json to_json(const berth_check_result &result) {
     entry["format"] = image->format;
     entry["target"] = image->target;
     entry["version"] = image->version;
-    entry["features"] = words_of(image->features);
+    entry["features"] = split(image->features);
     entry["compression"] = image->compression;
     entry["size"] = image->size;
     entry["module"] = image->module;

@@ -1,10 +1,11 @@
 #include "compare.h"
 
-#include <fmt/format.h>
+#include "element.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 namespace berth::command {
 namespace {
@@ -13,47 +14,71 @@ namespace {
 double default_tolerance(berth_type type) { return type == BERTH_F16 ? 2e-3 : type == BERTH_F32 ? 1e-4 : 1e-11; }
 
 std::string stray_write(const Workload &got, const Workload &wanted, size_t array) {
-  const std::vector<std::byte> &ours = got.arrays[array], &theirs = wanted.arrays[array];
+  const std::byte *const ours = got.arrays[array].data(), *const theirs = wanted.arrays[array].data();
   const berth_parameter_info &parameter = *got.parameters[array];
   const auto end = static_cast<int64_t>(got.margin + got.bytes_of(array)),
              size = int64_t{berth_type_size(parameter.type)};
-  auto at = std::mismatch(ours.begin(), ours.end(), theirs.begin()).first - ours.begin();
-  if (at >= got.margin && parameter.role != BERTH_IN)
-    at = std::mismatch(ours.begin() + end, ours.end(), theirs.begin() + end).first - ours.begin();
-  if (at == std::ssize(ours)) return {};
+  const auto first_difference = [&](int64_t from, int64_t to) {
+    return std::memcmp(ours + from, theirs + from, static_cast<size_t>(to - from)) == 0
+               ? to
+               : std::mismatch(ours + from, ours + to, theirs + from).first - ours;
+  };
+  const int64_t before = parameter.role == BERTH_IN ? end : got.margin, last = end + got.margin;
+  int64_t at = first_difference(0, before);
+  if (at == before) at = first_difference(end, last);
+  if (at == last) return {};
   return concat(parameter.name, "[", at / size - got.margin / size, "] was written, ",
                 at >= got.margin && at < end ? "though the array is 'in'"
                                              : concat("outside its extent, ", got.extents[array]));
 }
 
-void compare_array(const Workload &got, const Workload &wanted, size_t array, std::optional<double> tolerance,
-                   Comparison &result) {
-  const berth_type type = got.parameters[array]->type;
-  const int64_t size = berth_type_size(type);
-  const std::byte *const ours = got.arrays[array].data() + got.margin, *const theirs =
-                                                                           wanted.arrays[array].data() + got.margin;
-  double scale = 0;
-  for (int64_t i = 0; i < got.extents[array]; ++i)
-    if (const double value = element_at(type, theirs, i); std::isfinite(value))
-      scale = std::max(scale, std::abs(value));
-  for (int64_t i = 0; i < got.extents[array] && result.difference.empty(); ++i) {
-    if (std::memcmp(ours + i * size, theirs + i * size, static_cast<size_t>(size)) == 0) continue;
-    const double value = element_at(type, ours, i), right = element_at(type, theirs, i);
-    const double error =
-        value == right || (std::isnan(value) && std::isnan(right)) ? 0 : std::abs(value - right) / scale;
-    if (type >= BERTH_F16 && error <= tolerance.value_or(default_tolerance(type))) {
-      result.error = std::max(result.error, error);
-      continue;
+template <class T> std::span<const T> elements(const Workload &workload, size_t array) {
+  return {reinterpret_cast<const T *>(workload.arrays[array].data() + workload.margin),
+          static_cast<size_t>(workload.extents[array])};
+}
+
+template <class T> double largest_finite(std::span<const T> values) {
+  double largest = 0;
+  for (const T &element : values)
+    if (const double size = std::abs(static_cast<double>(element)); size > largest && std::isfinite(size))
+      largest = size;
+  return largest;
+}
+
+template <class T>
+std::string spell_difference(const berth_parameter_info &parameter, size_t index, const T &ours, const T &theirs) {
+  const auto value = static_cast<double>(ours);
+  const bool untouched = parameter.role == BERTH_OUT &&
+                         std::ranges::count(std::as_bytes(std::span(&ours, 1)), std::byte{0xFF}) == sizeof ours;
+  const int digits = sizeof ours == 8 ? 19 : 9;
+  return concat(parameter.name, "[", index, "] is ", spell_element(ours, digits), ", and the reference has ",
+                spell_element(theirs, digits),
+                untouched           ? "; it was not written, or came from a read past an extent"
+                : std::isnan(value) ? "; a read past an extent would do that"
+                                    : "");
+}
+
+template <class T>
+Comparison compare_elements(const berth_parameter_info &parameter, std::span<const T> ours, std::span<const T> theirs,
+                            double tolerance) {
+  const double scale = largest_finite(theirs);
+  double widest_gap = 0, error = 0;
+  for (size_t i = 0; i < ours.size(); ++i) {
+    if constexpr (std::is_integral_v<T>) {
+      if (ours[i] == theirs[i]) continue;
+    } else {
+      const auto value = static_cast<double>(ours[i]), right = static_cast<double>(theirs[i]);
+      const double gap = std::abs(value - right);
+      if (gap <= widest_gap || value == right || (std::isnan(value) && std::isnan(right))) continue;
+      if (gap / scale <= tolerance) {
+        widest_gap = gap;
+        error = gap / scale;
+        continue;
+      }
     }
-    const bool untouched = got.parameters[array]->role == BERTH_OUT &&
-                           std::count(ours + i * size, ours + (i + 1) * size, std::byte{0xFF}) == size;
-    const int digits = type == BERTH_F16 || type == BERTH_F32 ? 9 : 19;
-    result.difference = fmt::format("{}[{}] is {:.{}g}, and the reference has {:.{}g}{}", got.parameters[array]->name,
-                                    i, value, digits, right, digits,
-                                    untouched           ? "; it was not written, or came from a read past an extent"
-                                    : std::isnan(value) ? "; a read past an extent would do that"
-                                                        : "");
+    return {spell_difference(parameter, i, ours[i], theirs[i]), error};
   }
+  return {"", error};
 }
 
 } // namespace
@@ -61,10 +86,15 @@ void compare_array(const Workload &got, const Workload &wanted, size_t array, st
 Comparison compare(const Workload &got, const Workload &wanted, std::optional<double> tolerance) {
   Comparison result;
   for (size_t array = 0; array < got.arrays.size() && result.difference.empty(); ++array) {
-    const std::vector<std::byte> &ours = got.arrays[array];
-    if (ours.empty() || std::memcmp(ours.data(), wanted.arrays[array].data(), ours.size()) == 0) continue;
+    if (got.arrays[array] == wanted.arrays[array]) continue;
     result.difference = stray_write(got, wanted, array);
-    compare_array(got, wanted, array, tolerance, result);
+    if (!result.difference.empty()) break;
+    const berth_parameter_info &parameter = *got.parameters[array];
+    const Comparison found = with_type(parameter.type, [&]<class T>(T) {
+      return compare_elements(parameter, elements<T>(got, array), elements<T>(wanted, array),
+                              tolerance.value_or(default_tolerance(parameter.type)));
+    });
+    result = {found.difference, std::max(result.error, found.error)};
   }
   return result;
 }

@@ -1,7 +1,7 @@
 // berth devices: the plugins, the devices, and why any plugin has none.
 #include "command.h"
+#include "signature/words.h"
 #include "table.h"
-#include "words.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -25,9 +25,9 @@ Json describe(const berth_device &device) {
       {"vendor", info.vendor},
       {"uuid", info.uuid != nullptr ? Json(fmt::format("{:02x}", fmt::join(info.uuid, info.uuid + 16, ""))) : Json()},
       {"pci_address", info.pci_address != nullptr ? Json(info.pci_address) : Json()},
-      {"formats", words_of(info.formats)},
+      {"formats", split(info.formats)},
       {"target", info.target},
-      {"features", words_of(info.features)},
+      {"features", split(info.features)},
       {"threads", device.threads},
       {"limits",
        {{"group_threads", info.max_group_threads},
@@ -41,7 +41,7 @@ Json describe(const berth_device &device) {
         {"binding_bytes", info.max_binding_bytes}}}};
 }
 
-Json report(berth_runtime *runtime) {
+Json report(berth_runtime *runtime, const Devices &devices) {
   Json json{
       {"plugins", Json::array()}, {"devices", Json::array()}, {"unmatched", list(runtime, berth_unmatched_entry_at)}};
   for (const berth_plugin_info *plugin : list(runtime, berth_plugin_at))
@@ -51,13 +51,13 @@ Json report(berth_runtime *runtime) {
                                {"reason", plugin->reason},
                                {"remedy", plugin->remedy},
                                {"images", plugin->image_count}});
-  for (const berth_device *device : list(runtime, berth_device_at)) json["devices"].push_back(describe(*device));
+  for (const berth_device *device : devices) json["devices"].push_back(describe(*device));
   return json;
 }
 
-void print_devices(berth_runtime *runtime) {
+void print_devices(berth_runtime *runtime, const Devices &devices) {
   std::vector<Row> rows{{"DEVICE", "KIND", "TARGET", "MEMORY", "NAME"}};
-  for (const berth_device *device : list(runtime, berth_device_at)) {
+  for (const berth_device *device : devices) {
     std::string name = device->info->name;
     if (device->threads > 1) name += concat(", ", device->threads, " threads");
     if (device->hardware != std::string_view(device->id)) name += concat(" (the same as ", device->hardware, ")");
@@ -80,16 +80,17 @@ void print_plugins(berth_runtime *runtime) {
       rows.push_back({"", "", "", concat(plugin->loaded != 0 ? "note: " : "reason: ", plugin->reason)});
     if (*plugin->remedy != '\0') rows.push_back({"", "", "", concat("remedy: ", plugin->remedy)});
   }
-  print_table(rows);
+  print_table(rows, {1});
 }
 
 } // namespace
 
 Exit devices(berth_runtime *runtime, const Options &options) {
+  const Devices found = all_devices(runtime);
   if (options.json) {
-    print_json(report(runtime));
+    print_json(report(runtime, found));
   } else {
-    print_devices(runtime);
+    print_devices(runtime, found);
     fmt::print("\n");
     print_plugins(runtime);
   }

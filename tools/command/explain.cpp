@@ -1,4 +1,5 @@
 // berth explain: which device would run a kernel, and why each other one would not.
+#include "cli/progress.h"
 #include "table.h"
 #include "workload.h"
 
@@ -21,6 +22,26 @@ bool is_automatic(berth_kernel *kernel, const Options &options) try {
   return false;
 }
 
+bool guesses_cpu_time(berth_runtime *runtime, const berth_explanation &explanation) {
+  for (const berth_candidate *candidate : std::span(explanation.candidates, explanation.count))
+    for (const berth_device *device : list(runtime, berth_device_at))
+      if (device->threads != 0 && device->id == std::string_view(candidate->device) &&
+          candidate->basis == std::string_view("guessed"))
+        return true;
+  return false;
+}
+
+// Only timing the CPU takes real input, which is slow to make.
+Explanation examine(berth_runtime *runtime, berth_kernel *kernel, std::optional<Workload> call) {
+  const cli::Progress progress(concat("explaining ", name_of(kernel)));
+  Explanation explanation = explain_call(kernel, call ? call->args() : std::vector<berth_arg>());
+  if (!call || call->traffic() > most_calibrated_bytes || !guesses_cpu_time(runtime, *explanation)) return explanation;
+  call->generate(Pages::quick);
+  const std::vector<berth_arg> args = call->args();
+  check(berth_calibrate(kernel, args.data(), args.size()));
+  return explain_call(kernel, args);
+}
+
 } // namespace
 
 Exit explain(berth_runtime *runtime, const Options &options) {
@@ -29,12 +50,7 @@ Exit explain(berth_runtime *runtime, const Options &options) {
   std::optional<Workload> call;
   if (options.size || !options.settings.empty())
     call.emplace(kernel, Shape{options.size.value_or(1)}, options.settings);
-  if (call && call->traffic() <= most_calibrated_bytes) {
-    call->generate();
-    const std::vector<berth_arg> args = call->args();
-    check(berth_calibrate(kernel, args.data(), args.size()));
-  }
-  const Explanation explanation = explain_call(kernel, call ? call->args() : std::vector<berth_arg>());
+  const Explanation explanation = examine(runtime, kernel, call);
   const char *const chosen = explanation->chosen;
 
   Json report{{"kernel", name_of(kernel)},
@@ -73,7 +89,7 @@ Exit explain(berth_runtime *runtime, const Options &options) {
     const bool has_predictions = std::ranges::any_of(candidates, is_predicted);
     for (Row &row : rows)
       if (!has_predictions) row.erase(row.begin() + 2, row.begin() + 5);
-    print_table(rows);
+    print_table(rows, {1});
     if (has_predictions)
       fmt::print(
           "\nA GPU or CPU whose calls are quicker takes over once a run of them has lost what its setup costs.\n");

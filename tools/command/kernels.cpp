@@ -10,12 +10,17 @@
 namespace berth::command {
 
 Exit kernels(berth_runtime *runtime, const Options &options) {
-  const std::vector<const berth_device *> devices = list(runtime, berth_device_at);
+  const std::vector<berth_kernel *> chosen = chosen_kernels(runtime, options);
+  const Devices devices = all_devices(runtime);
   std::vector<Row> rows{{"KERNEL"}};
-  for (const berth_device *device : devices) rows[0].emplace_back(device->id);
+  std::vector<size_t> verdicts;
+  for (const berth_device *device : devices) {
+    verdicts.push_back(rows[0].size());
+    rows[0].emplace_back(device->id);
+  }
   Json report = Json::array();
   bool any_rejected = false;
-  for (berth_kernel *kernel : chosen_kernels(runtime, options)) {
+  for (berth_kernel *kernel : chosen) {
     Json entry{{"name", name_of(kernel)},
                {"signature", berth_describe_kernel(kernel)->signature},
                {"images", Json::array()},
@@ -37,7 +42,7 @@ Exit kernels(berth_runtime *runtime, const Options &options) {
     report.push_back(std::move(entry));
   }
   if (options.json) print_json({{"kernels", report}});
-  else print_table(rows);
+  else print_table(rows, verdicts);
   if (!options.json && any_rejected) fmt::print("\n`berth explain KERNEL` gives the reasons.\n");
   return yes;
 }

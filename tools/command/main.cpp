@@ -1,141 +1,171 @@
-// The berth command.
+// The berth command: its subcommands, and their options.
+#include "bench/bench.h"
+#include "cli/parser.h"
+#include "cli/terminal.h"
+#include "manual.h"
 #include "workload.h"
 
-#include <CLI/CLI.hpp>
-
-#include <cstdio>
-
+namespace berth::command {
 namespace {
 
-using namespace berth;
-using namespace berth::command;
+// One that may be given several times, with one value each time.
+CLI::Option *add_list(CLI::App &command, const char *name, const char *value, std::vector<std::string> &list,
+                      const char *help) {
+  return command.add_option(name, list, help)->type_name(value)->allow_extra_args(false);
+}
 
-struct Subcommand {
-  enum Kernels { none, one, any };
-  const char *name;
-  Exit (*run)(berth_runtime *, const Options &);
-  Kernels kernels;
-  const char *size_help; // Null if it makes no call.
-  const char *help;
-};
+void add_runtime_options(CLI::App &command, Options &options) {
+  command.add_option("--devices", options.devices, "Only these, as in BERTH_DEVICES: cuda,vulkan:1,cpu")
+      ->type_name("LIST");
+  add_list(command, "--pack", "FILE", options.packs, "Also load this kernel pack or plugin");
+}
 
-constexpr Subcommand subcommands[] = {
-    {"devices", devices, Subcommand::none, nullptr,
-     "List the devices, and each plugin with the reason if it did not load"},
-    {"kernels", kernels, Subcommand::any, nullptr, "Show which image of each kernel each device would run"},
-    {"explain", explain, Subcommand::one, "Predict the time of a call with this many items",
-     "Say which device would run a kernel, and why no other"},
-    {"run", run, Subcommand::one, "The number of items (default: 16379)",
-     "Run a kernel on generated input, and check it against the reference"},
-    {"verify", verify, Subcommand::any, "The most items to try",
-     "Check every image on every device against the reference, at awkward sizes"},
-    {"bench", bench, Subcommand::any, "The number of items (default: 2^26 for most)",
-     "Time kernels, calls and the automatic choice beside their baselines"}};
+void add_one_kernel(CLI::App &command, Options &options) {
+  command.add_option("kernel", options.kernels, "One of those that `berth kernels` lists")
+      ->required()
+      ->expected(1)
+      ->allow_extra_args(false);
+  add_runtime_options(command, options);
+}
 
-struct Standalone {
-  const char *name;
-  Action (*declare)(CLI::App &);
-  const char *help;
-};
+void add_any_kernels(CLI::App &command, Options &options) {
+  command.add_option("kernel", options.kernels, "Only these (default: all)");
+  add_runtime_options(command, options);
+}
 
-constexpr Standalone standalones[] = {
-    {"check", declare_check, "List the GPU code in any binary, and say whether it will run on a device"},
-    {"conform", declare_conform, "Check that a backend's plugin keeps every rule of the ABI"}};
-
-void add_subcommand(CLI::App &app, const Subcommand &subcommand, Options &options) {
-  CLI::App &sub = *app.add_subcommand(subcommand.name, subcommand.help);
-  sub.add_flag("--json", options.json, "Write JSON, for programs");
-  sub.add_option("--devices", options.devices, "As BERTH_DEVICES, such as cuda,vulkan:1,cpu");
-  sub.add_option("--pack", options.packs, "Also load this kernel pack or plugin")->allow_extra_args(false);
-  if (subcommand.kernels == Subcommand::one)
-    sub.add_option("kernel", options.kernels, "The kernel's name")->required()->expected(1)->allow_extra_args(false);
-  if (subcommand.kernels == Subcommand::any) sub.add_option("kernels", options.kernels, "Only these (default: all)");
-  if (subcommand.size_help == nullptr) return;
-  sub.add_option_function<std::string>(
-         "--size", [&](const std::string &text) { options.size = parse_count(text); }, subcommand.size_help)
-      ->type_name("N");
+void add_input_options(CLI::App &command, Options &options, const char *size_help) {
+  const auto size = [&](const std::string &text) { options.size = parse_count(text); };
+  command.add_option_function<std::string>("--size", size, size_help)->type_name("N");
   const auto set = [&](const std::vector<std::string> &settings) {
     for (const std::string &setting : settings) {
       const size_t equals = setting.find('=');
-      if (equals == std::string::npos) throw CLI::ValidationError("--set", "write NAME=VALUE");
+      if (equals == std::string::npos)
+        throw Error(BERTH_ERROR_ARGUMENT, concat("--set ", setting, " gives no value"), "write NAME=VALUE");
       options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
     }
   };
-  sub.add_option_function<std::vector<std::string>>(
-         "--set", set, "A scalar's value, as in width=7, or an array's range, as in x=0:100")
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set", set, "A scalar's value, as in width=7, or an array's range, as in x=0:100")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  if (subcommand.run == run || subcommand.run == verify)
-    sub.add_option("--tolerance", options.tolerance,
-                   "The error allowed in a float, as a fraction of its array's largest")
-        ->check(CLI::Range(0.0, 1e6));
-  if (subcommand.run != bench) return;
-  sub.add_option("--part", options.parts, "What to time (default: all but choice; with a kernel or a size, kernels)")
-      ->check(CLI::IsMember({"kernels", "calls", "starts", "choice"}))
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  sub.add_option("--plot", options.plot, "Time the choice, and draw time against size in this SVG file");
-  sub.add_option("--baseline", options.baselines, "Also time this baseline library")->allow_extra_args(false);
 }
 
-Exit flushed(Exit answer) {
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw Error(BERTH_ERROR_ARGUMENT, "the output cannot be written");
+void add_tolerance(CLI::App &command, Options &options) {
+  command
+      .add_option("--tolerance", options.tolerance,
+                  "The error allowed in a float, as a fraction of the largest in its array (default: by its type)")
+      ->type_name("T")
+      ->check(CLI::Range(0.0, 1e6));
+}
+
+void declare_explain(CLI::App &command, Options &options) {
+  add_one_kernel(command, options);
+  add_input_options(command, options, "Predict the time of a call with this many items, as 16379 or 2^24+3");
+}
+
+void declare_run(CLI::App &command, Options &options) {
+  add_one_kernel(command, options);
+  add_input_options(command, options, "The number of items, as 1000 or 2^24+3 (default: 16379)");
+  add_tolerance(command, options);
+}
+
+void declare_verify(CLI::App &command, Options &options) {
+  add_any_kernels(command, options);
+  add_input_options(command, options, "The most items to try");
+  add_tolerance(command, options);
+}
+
+void declare_bench(CLI::App &command, Options &options) {
+  add_any_kernels(command, options);
+  add_input_options(command, options, "The number of items (default: 2^26 for most)");
+  add_list(command, "--part", "LIST", options.parts, "The parts to time")
+      ->check(cli::one_of("part", bench_part_names()))
+      ->delimiter(',');
+  command.add_option("--plot", options.plot, "Time the choice, and draw time against size as SVG")->type_name("FILE");
+  add_list(command, "--baseline", "FILE", options.baselines, "Also time this baseline library among the calls");
+}
+
+void declare_check(CLI::App &command, Options &options) {
+  CheckOptions &given = options.check;
+  command.add_option("file", given.files, "Executables, libraries, objects, archives, packs or single images")
+      ->required();
+  CLI::Option *const target =
+      add_list(command, "--target", "LIST", given.targets, "Judge against these CUDA devices, such as sm_86,sm_120");
+  command
+      .add_option("--driver", given.driver,
+                  "With --target: the driver's CUDA version, such as 12.4 (default: new enough)")
+      ->type_name("VERSION")
+      ->needs(target);
+  command.add_option("--report", given.report, "Judge against a saved `berth devices --json`, or - for stdin")
+      ->type_name("FILE")
+      ->excludes(target);
+  command.add_option("--devices", options.devices, "Only these of this machine or the report, as in BERTH_DEVICES")
+      ->type_name("LIST")
+      ->excludes(target);
+  command.add_flag("--all", given.every_image, "List each image, and the verdict on each module");
+}
+
+void declare_conform(CLI::App &command, Options &options) {
+  conform::Request &request = options.conform;
+  command.add_option("plugin", request.plugin, "The plugin's file")->required()->check(CLI::ExistingFile);
+  command.add_option("--device", request.device, "Only the device with this index (default: all)")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1023));
+  add_list(command, "--rule", "LIST", request.rules, "Only these rules or groups of rules")->delimiter(',');
+  add_list(command, "--pack", "FILE", request.packs, "Also take kernels and images from this pack")
+      ->check(CLI::ExistingFile);
+  command.add_option("--timeout", request.timeout_seconds, "The time after which a plugin counts as hanging")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+}
+
+template <Exit (*work)(berth_runtime *, const Options &)> Exit in_runtime(const Options &options) {
+  const OwnedRuntime runtime = open_with(options, c_str(options.devices));
+  warn_of_misspelt_devices(runtime.get(), options);
+  const Exit answer = work(runtime.get(), options);
+  flush_output(); // Before the drivers are closed, which takes a while.
   return answer;
 }
 
-Exit execute(const Subcommand &subcommand, const Options &options) {
-  berth_options settings = BERTH_OPTIONS_INIT;
-  settings.devices = options.devices ? options.devices->c_str() : nullptr;
-  const OwnedRuntime runtime = open_runtime(settings);
-  for (const std::string &pack : options.packs)
-    if (berth_load_plugin(runtime.get(), pack.c_str()) != BERTH_OK)
-      throw Error(BERTH_ERROR_ARGUMENT, berth_last_error());
-  return flushed(subcommand.run(runtime.get(), options)); // Before the drivers are closed, which takes a while.
-}
+struct Subcommand {
+  const char *name;
+  cli::Notes (*notes)();
+  void (*declare)(CLI::App &, Options &);
+  Exit (*run)(const Options &);
+};
+
+constexpr Subcommand subcommands[] = {{"devices", manual::devices, add_runtime_options, in_runtime<devices>},
+                                      {"kernels", manual::kernels, add_any_kernels, in_runtime<kernels>},
+                                      {"explain", manual::explain, declare_explain, in_runtime<explain>},
+                                      {"run", manual::run, declare_run, in_runtime<run>},
+                                      {"verify", manual::verify, declare_verify, in_runtime<verify>},
+                                      {"bench", manual::bench, declare_bench, in_runtime<bench>},
+                                      {"check", manual::check, declare_check, check_files},
+                                      {"conform", manual::conform, declare_conform, hand_over_to_conform}};
 
 Exit parse_and_execute(int argc, char **argv) {
   Options options;
-  CLI::App app("Runs compute kernels on whichever device fits, and says why.", "berth");
-  app.set_version_flag("--version", berth_version());
-  app.add_flag("--json", options.json, "Write JSON, for programs");
-  app.require_subcommand(0, 1);
-  app.footer("Examples:\n"
-             "  berth explain saxpy --size 2^26\n"
-             "  berth run conv1d --devices vulkan --set width=9\n"
-             "  berth bench saxpy nbody --plot times.svg\n"
-             "  berth verify blur --pack blur.so\n"
-             "  berth check libmine.so --target sm_120\n"
-             "  berth conform berth-mine.so\n"
-             "Exit status: 0 yes, 1 no, 2 bad usage or unreadable input.");
-  for (const Subcommand &subcommand : subcommands) add_subcommand(app, subcommand, options);
-  std::map<const CLI::App *, Action> actions;
-  for (const Standalone &standalone : standalones) {
-    CLI::App *const sub = app.add_subcommand(standalone.name, standalone.help);
-    sub->add_flag("--json", options.json, "Write JSON, for programs");
-    actions[sub] = standalone.declare(*sub);
-  }
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError &error) {
-    return app.exit(error) == 0 ? yes : bad_usage;
-  }
+  cli::Parser parser("berth", manual::berth());
+  const auto with_json = [&](CLI::App &command) -> CLI::App & {
+    command.add_flag_callback(
+        "--json", [&] { options.json = true; }, "Write JSON, for programs");
+    return command;
+  };
+  with_json(parser.app);
   for (const Subcommand &subcommand : subcommands)
-    if (app.got_subcommand(subcommand.name)) return execute(subcommand, options);
-  for (const auto &[sub, action] : actions)
-    if (sub->parsed()) return flushed(action(options));
-  std::fputs(app.help().c_str(), stderr);
-  return bad_usage;
+    subcommand.declare(with_json(parser.add_subcommand(subcommand.name, subcommand.notes())), options);
+  if (!parser.parse(argc, argv)) return yes;
+  if (options.json) cli::expect_program_on_stdout();
+  const auto is_chosen = [&](const Subcommand &subcommand) { return parser.app.got_subcommand(subcommand.name); };
+  return std::ranges::find_if(subcommands, is_chosen)->run(options);
 }
 
 } // namespace
+} // namespace berth::command
 
 int main(int argc, char **argv) {
-  Exit answer = no;
-  const berth_status status =
-      guard([&] { answer = parse_and_execute(argc, argv); },
-            [](berth_status, const char *message, const char *remedy, bool) {
-              std::fprintf(stderr, "berth: %s%s%s\n", message, remedy[0] != '\0' ? "; " : "", remedy);
-            });
-  return status == BERTH_ERROR_ARGUMENT || status == BERTH_ERROR_NOT_FOUND ? bad_usage : answer;
+  using namespace berth::command;
+  return exit_status_of([&] { return parse_and_execute(argc, argv); }, no);
 }

@@ -1,4 +1,18 @@
 fmt = dependency('fmt', include_type: 'system').partial_dependency(compile_args: true, includes: true)
+command_needs = [berth, cli, fmt, json, kernel_headers, declare_dependency(compile_args: '-DFMT_HEADER_ONLY')]
+
+# What berth-conform uses too.
+command_parts = static_library(
+  'command',
+  '../conform/request.cpp',
+  'block.cpp',
+  'command.cpp',
+  'compare.cpp',
+  'table.cpp',
+  'verification.cpp',
+  'workload.cpp',
+  dependencies: command_needs,
+)
 
 berth_command = executable(
   'berth',
@@ -10,20 +24,29 @@ berth_command = executable(
   'bench/starts.cpp',
   'check.cpp',
   'check_output.cpp',
-  'command.cpp',
-  'compare.cpp',
   'conform.cpp',
   'devices.cpp',
   'explain.cpp',
   'kernels.cpp',
   'main.cpp',
+  'manual.cpp',
+  'misspelt_devices.cpp',
   'run.cpp',
-  'table.cpp',
-  'verification.cpp',
   'verify.cpp',
-  'workload.cpp',
-  cpp_args: '-DFMT_HEADER_ONLY',
-  dependencies: [berth, cli11, fmt, json, kernel_headers, threads],
+  dependencies: command_needs,
+  link_with: command_parts,
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
+
+man_pages = []
+foreach name, program : {'berth': berth_command, 'berth-compile': berth_compile}
+  man_pages += custom_target(
+    output: name + '.1',
+    command: [program, '--man'],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+    install_tag: 'man',
+  )
+endforeach

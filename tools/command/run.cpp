@@ -1,4 +1,6 @@
 // berth run: one call on generated input, checked against the reference.
+#include "cli/progress.h"
+#include "cli/terminal.h"
 #include "compare.h"
 #include "table.h"
 
@@ -16,20 +18,25 @@ Exit run(berth_runtime *runtime, const Options &options) {
   berth_kernel *const kernel = chosen_kernels(runtime, options).at(0);
   check_settings({kernel}, options);
   Workload got(kernel, {options.size.value_or(default_size)}, options.settings);
-  got.generate();
+  std::optional<cli::Progress> progress(name_of(kernel));
+  cli::Progress::step("making the input");
+  got.generate(Pages::quick);
   Workload wanted = got;
 
   const std::vector<berth_arg> args = got.args();
   berth_outcome outcome = BERTH_OUTCOME_INIT;
+  cli::Progress::step("running");
   const auto start = std::chrono::steady_clock::now();
   const bool ran = berth_run(kernel, args.data(), args.size(), &outcome) == BERTH_OK;
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   const std::string fallback = outcome.reason;
+  cli::Progress::step("checking against the reference");
   Comparison result;
   if (!ran) result.difference = berth_last_error();
   else if (run_on(reference_id, nullptr, wanted) != BERTH_OK)
     result.difference = concat("the result cannot be checked: ", berth_last_error());
   else result = compare(got, wanted, options.tolerance);
+  progress.reset();
 
   const bool ok = result.difference.empty();
   if (options.json) {
@@ -44,17 +51,18 @@ Exit run(berth_runtime *runtime, const Options &options) {
                 {"error", result.error},
                 {"reason", result.difference}});
   } else if (!ran) {
-    fmt::print(stderr, "berth: {}\n", result.difference);
+    cli::complain("berth", result.difference);
   } else if (outcome.device == std::string_view("none")) {
     fmt::print("{} with {} has no items, so nothing ran\n", name_of(kernel), got.spell_scalars());
   } else {
     if (!fallback.empty()) fmt::print("{}\n", fallback);
     fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(),
                outcome.device, outcome.image, spell_seconds(time.count()));
-    fmt::print("{}\n", !ok ? result.difference
-                       : result.error == 0
-                           ? "the result equals the reference's"
-                           : fmt::format("the result matches the reference's, within {:.1e}", result.error));
+    const std::string verdict = !ok ? result.difference
+                                : result.error == 0
+                                    ? "the result equals the reference's"
+                                    : fmt::format("the result matches the reference's, within {:.1e}", result.error);
+    fmt::print("{}\n", cli::styled(stdout, ok ? cli::Style::good : cli::Style::bad, verdict));
   }
   return ok ? yes : no;
 }

@@ -1,5 +1,6 @@
 #include "verification.h"
 
+#include "cli/progress.h"
 #include "compare.h"
 
 #include <chrono>
@@ -61,9 +62,10 @@ void Verification::run() {
 }
 
 bool Verification::try_all(Workload &input) {
-  input.generate(guard_bytes);
-  const std::string with = concat("with ", input.spell_scalars(), ": ");
+  input.generate(Pages::quick, guard_bytes);
+  const std::string scalars = input.spell_scalars(), with = concat("with ", scalars, ": ");
   Workload wanted = input;
+  cli::Progress::step(concat(scalars, " on the reference"));
   const auto start = std::chrono::steady_clock::now();
   if (const berth_status status = run_on(reference_id, nullptr, wanted); status != BERTH_OK) {
     // No other device is given a call that the reference finds fault with.
@@ -74,6 +76,7 @@ bool Verification::try_all(Workload &input) {
   const bool is_slow = std::chrono::steady_clock::now() - start > slow_reference;
   for (Trial &trial : trials) {
     if (!trial.failure.empty()) continue;
+    cli::Progress::step(concat(scalars, " on ", trial.device));
     Workload got = input;
     const bool ran = run_on(trial.device.c_str(), trial.image, got) == BERTH_OK;
     const Comparison result = ran ? compare(got, wanted, options_.tolerance) : Comparison{berth_last_error()};

@@ -1,4 +1,5 @@
 // berth verify: whether each kernel's images agree with the reference.
+#include "cli/progress.h"
 #include "table.h"
 #include "verification.h"
 
@@ -17,16 +18,17 @@ Exit verify(berth_runtime *runtime, const Options &options) {
   std::vector<Row> rows{{"KERNEL", "DEVICE", "IMAGE", "SIZES", "RESULT"}};
   size_t failures = 0;
   std::set<std::string> quarantine;
-  for (berth_kernel *kernel : kernels) {
+  std::optional<cli::Progress> progress("verifying");
+  for (size_t index = 0; berth_kernel * kernel : kernels) {
+    cli::Progress::task(concat("verifying ", name_of(kernel), " (", cli::position(index++, kernels.size()), ")"));
     Verification verification(kernel, options);
     verification.run();
     if (!verification.problem.empty()) verification.trials = {{"", nullptr, 0, 0, verification.problem}};
     for (const Trial &trial : verification.trials) {
       const bool ok = trial.failure.empty();
       failures += ok ? 0 : 1;
-      for (const berth_device *device : list(runtime, berth_device_at))
-        if (trial.is_wrong && device->id == trial.device)
-          quarantine.insert(concat(name_of(kernel), "@", device->fingerprint));
+      for (const berth_device *device : trial.is_wrong ? list(runtime, berth_device_at) : Devices())
+        if (device->id == trial.device) quarantine.insert(concat(name_of(kernel), "@", device->fingerprint));
       results.push_back({{"kernel", name_of(kernel)},
                          {"device", trial.device},
                          {"image", trial.image != nullptr ? Json(trial.image->name) : Json()},
@@ -41,10 +43,11 @@ Exit verify(berth_runtime *runtime, const Options &options) {
                                          : fmt::format("within {:.1e}", trial.error)});
     }
   }
+  progress.reset();
   if (options.json) {
     print_json({{"ok", failures == 0}, {"results", results}, {"quarantine", quarantine}});
   } else {
-    print_table(rows);
+    print_table(rows, {4});
     fmt::print("\n{} of {} agree with the reference.\n", results.size() - failures, results.size());
     if (!quarantine.empty())
       fmt::print("If a driver is at fault, this keeps those kernels off it until it is updated: BERTH_QUARANTINE={}\n",

@@ -1,53 +1,40 @@
 #include "workload.h"
 
-#include <berth/kernel/half.hpp>
-
-#include <fmt/format.h>
-
-#include <unistd.h>
+#include "cli/spelling.h"
+#include "element.h"
+#include "os/pages.h"
+#include "signature/types.h"
+#include "signature/words.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
+#include <cstring>
 
 namespace berth::command {
 namespace {
 
-// Calls `visit` with a zero of the C++ type. An f16 is left to the caller.
-template <class Visit> auto with_type(berth_type type, Visit &&visit) {
-  switch (type) {
-  case BERTH_I8: return visit(int8_t{});
-  case BERTH_I16: return visit(int16_t{});
-  case BERTH_I32: return visit(int32_t{});
-  case BERTH_I64: return visit(int64_t{});
-  case BERTH_U8: return visit(uint8_t{});
-  case BERTH_U16: return visit(uint16_t{});
-  case BERTH_U32: return visit(uint32_t{});
-  case BERTH_U64: return visit(uint64_t{});
-  case BERTH_F64: return visit(double{});
-  default: return visit(float{});
-  }
-}
+// All ones is a NaN, which spoils any result that a stray read goes into. What a stray write computes from NaN may be
+// all ones again, so the guard zones of an array that is written have another pattern.
+constexpr int poison = 0xFF, written_guard = 0x3B;
 
-bool is_float(berth_type type) { return type >= BERTH_F16; }
-
-template <class T> std::optional<T> parse_whole(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+template <class Use> auto with_value(const berth_arg &scalar, Use &&use) {
+  return with_type(scalar.type, [&](auto value) {
+    std::memcpy(static_cast<void *>(&value), &scalar.value, sizeof value);
+    return use(value);
+  });
 }
 
 berth_arg parse_scalar(const berth_parameter_info &parameter, const std::string &given) {
   const std::string text = given.find('^') != std::string::npos ? concat(parse_count(given)) : given;
-  return with_type(parameter.type, [&](auto zero) {
-    const auto value = parse_whole<decltype(zero)>(text);
+  return with_type(parameter.type, [&]<class T>(T) {
+    const auto value = parse_number<std::conditional_t<std::is_same_v<T, Half>, float, T>>(text);
     if (!value)
       throw Error(BERTH_ERROR_ARGUMENT,
                   concat(parameter.name, " is an ", parameter.type_name, ", and cannot be '", given, "'"));
-    return parameter.type == BERTH_F16 ? berth_f16_bits(to_half(static_cast<float>(*value)))
-                                       : berth_scalar(parameter.type, &*value);
+    const T stored(*value);
+    return berth_scalar(parameter.type, &stored);
   });
 }
 
@@ -65,7 +52,7 @@ std::array<int64_t, 3> sides_of(const Shape &shape, uint32_t axes) {
 }
 
 // SplitMix64, which gives the i-th number directly and alike everywhere. From 0 up to 1.
-double uniform(uint64_t i) {
+inline double uniform(uint64_t i) {
   uint64_t bits = (i + 1) * 0x9E3779B97F4A7C15;
   bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
   bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
@@ -75,11 +62,11 @@ double uniform(uint64_t i) {
 } // namespace
 
 int64_t parse_count(std::string_view text) {
-  std::optional<int64_t> count = parse_whole<int64_t>(text);
+  std::optional<int64_t> count = parse_number<int64_t>(text);
   if (text.starts_with("2^")) {
     const size_t sign = std::min(text.find_first_of("+-"), text.size());
-    const std::optional<uint8_t> power = parse_whole<uint8_t>(text.substr(2, sign - 2));
-    const std::optional<int64_t> offset = sign == text.size() ? 0 : parse_whole<uint32_t>(text.substr(sign + 1));
+    const std::optional<uint8_t> power = parse_number<uint8_t>(text.substr(2, sign - 2));
+    const std::optional<int64_t> offset = sign == text.size() ? 0 : parse_number<uint32_t>(text.substr(sign + 1));
     if (power && offset && *power < 63)
       count = (int64_t{1} << *power) + (sign < text.size() && text[sign] == '-' ? -*offset : *offset);
   }
@@ -87,12 +74,6 @@ int64_t parse_count(std::string_view text) {
     throw Error(BERTH_ERROR_ARGUMENT, concat("'", text, "' is not a size below 2^63"),
                 "write digits alone, as in 16379, or a power, as in 2^24+3");
   return *count;
-}
-
-double element_at(berth_type type, const std::byte *data, int64_t index) {
-  if (type == BERTH_F16) return from_half(reinterpret_cast<const uint16_t *>(data)[index]);
-  return with_type(
-      type, [&](auto zero) { return static_cast<double>(reinterpret_cast<const decltype(zero) *>(data)[index]); });
 }
 
 Workload::Workload(berth_kernel *kernel, const Shape &shape, std::map<std::string, std::string> settings)
@@ -113,27 +94,23 @@ Workload::Workload(berth_kernel *kernel, const Shape &shape, std::map<std::strin
   check(berth_get_extents(kernel, args_.data(), args_.size(), extents.data()));
 }
 
-void Workload::generate(uint32_t guard_bytes) {
+void Workload::generate(Pages pages, uint32_t guard_bytes) {
   // Past this the system would end the process rather than refuse the memory.
-  const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  if (traffic() > memory / 2)
+  if (traffic() > os::physical_memory() / 2)
     throw Error(BERTH_ERROR_ARGUMENT,
                 concat("with ", spell_scalars(), ", the arrays would take more than half of this machine's memory"),
                 "choose a smaller size");
   margin = guard_bytes;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i]->role == BERTH_SCALAR) continue;
-    // All ones is a NaN, which spoils any result that a stray read goes into. A stray update changes the other pattern.
-    arrays[i].assign(bytes_of(i) + 2 * uint64_t{margin},
-                     parameters[i]->role == BERTH_INOUT ? std::byte{0x3B} : std::byte{0xFF});
-    if (parameters[i]->role != BERTH_OUT) fill(i);
-    // What a stray write computes from NaN may be all ones again.
-    for (size_t at = 0; parameters[i]->role == BERTH_OUT && at < margin; ++at)
-      arrays[i][at] = arrays[i][arrays[i].size() - 1 - at] = std::byte{0x3B};
+    const Block &array = arrays[i] = Block(bytes_of(i) + 2 * uint64_t{margin}, pages);
+    for (std::byte *guard : {array.data(), array.data() + array.size() - margin})
+      std::memset(guard, parameters[i]->role == BERTH_IN ? poison : written_guard, margin);
+    fill(i);
   }
 }
 
-void Workload::fill(size_t array) {
+std::pair<double, double> Workload::range_of(size_t array) const {
   const berth_parameter_info &parameter = *parameters[array];
   // Floats have both signs, but a mean that keeps their sums well conditioned. Wider integers may be indexes, so they
   // stay below the shortest extent. A lone integer may be a counter.
@@ -149,21 +126,34 @@ void Workload::fill(size_t array) {
   if (const auto given = settings_.find(parameter.name); given != settings_.end()) {
     const size_t colon = given->second.find(':');
     const auto end = [&](const std::string &text) {
-      const berth_arg value = parse_scalar(parameter, text);
-      return element_at(parameter.type, reinterpret_cast<const std::byte *>(&value.value), 0);
+      return with_value(parse_scalar(parameter, text), [](auto value) { return static_cast<double>(value); });
     };
     low = end(given->second.substr(0, colon));
-    high = colon == std::string::npos ? low : end(given->second.substr(colon + 1)) + (is_float(parameter.type) ? 0 : 1);
+    high = colon == std::string::npos ? low : end(given->second.substr(colon + 1));
+    if (high < low)
+      throw Error(BERTH_ERROR_ARGUMENT, concat("the range ", given->second, " of ", parameter.name, " is empty"),
+                  "write LOW:HIGH");
+    if (high > low && !is_float(parameter.type)) ++high;
   }
-  const auto write = [&](auto convert) {
-    auto *const data = reinterpret_cast<decltype(convert(0.0)) *>(arrays[array].data() + margin);
-    for (int64_t i = 0; i < extents[array]; ++i)
-      data[i] = convert(low + (high - low) * uniform(static_cast<uint64_t>(i) + (uint64_t{array} << 56)));
-  };
-  if (parameter.type == BERTH_F16) return write([](double value) { return to_half(static_cast<float>(value)); });
-  with_type(parameter.type, [&](auto zero) {
-    write([](double value) {
-      return static_cast<decltype(zero)>(std::is_integral_v<decltype(zero)> ? std::floor(value) : value);
+  return {low, high};
+}
+
+void Workload::fill(size_t array) {
+  const Block &block = arrays[array];
+  std::byte *const start = block.data() + margin;
+  if (parameters[array]->role == BERTH_OUT)
+    return block.in_parts(bytes_of(array),
+                          [&](size_t begin, size_t end) { std::memset(start + begin, poison, end - begin); });
+  const std::pair<double, double> range = range_of(array);
+  with_type(parameters[array]->type, [&]<class T>(T) {
+    block.in_parts(static_cast<size_t>(extents[array]), [&](size_t begin, size_t end) {
+      const auto [low, high] = range;
+      T *const data = reinterpret_cast<T *>(start);
+      for (uint64_t i = begin, seed = uint64_t{array} << 56; i < end; ++i) {
+        const double value = low + (high - low) * uniform(seed + i);
+        // std::floor is slow without SSE4, and a conversion alone rounds what is not negative down.
+        data[i] = static_cast<T>(std::is_integral_v<T> && value < 0 ? std::floor(value) : value);
+      }
     });
   });
 }
@@ -171,7 +161,7 @@ void Workload::fill(size_t array) {
 std::vector<berth_arg> Workload::args() const {
   std::vector<berth_arg> args = args_;
   for (size_t i = 0; i < args.size(); ++i)
-    if (!arrays[i].empty()) args[i] = berth_array(arrays[i].data() + margin, extents[i], args[i].type);
+    if (arrays[i].size() != 0) args[i] = berth_array(arrays[i].data() + margin, extents[i], args[i].type);
   return args;
 }
 
@@ -179,9 +169,8 @@ std::string Workload::spell_scalars() const {
   std::string text;
   for (size_t i = 0; i < args_.size(); ++i) {
     if (parameters[i]->role != BERTH_SCALAR) continue;
-    const double value = element_at(args_[i].type, reinterpret_cast<const std::byte *>(&args_[i].value), 0);
-    text += fmt::format("{}{}={:.{}g}", text.empty() ? "" : " ", parameters[i]->name, value,
-                        is_float(args_[i].type) ? 6 : 19);
+    const std::string value = with_value(args_[i], [](auto scalar) { return spell_element(scalar, 6); });
+    text += concat(text.empty() ? "" : " ", parameters[i]->name, "=", value);
   }
   return text;
 }
@@ -193,12 +182,16 @@ uint64_t Workload::traffic() const {
 }
 
 void check_settings(const std::vector<berth_kernel *> &kernels, const Options &options) {
-  std::map<std::string, std::string> unused = options.settings;
+  std::vector<std::string> names;
   for (berth_kernel *kernel : kernels)
-    for (const berth_parameter_info *parameter : list(kernel, berth_parameter_at)) unused.erase(parameter->name);
-  if (!unused.empty())
-    throw Error(BERTH_ERROR_ARGUMENT, concat("--set names '", unused.begin()->first, "', which is not a parameter"),
-                kernels.size() == 1 ? concat("the signature is ", berth_describe_kernel(kernels[0])->signature) : "");
+    for (const berth_parameter_info *parameter : list(kernel, berth_parameter_at)) names.emplace_back(parameter->name);
+  for (const auto &[name, value] : options.settings) {
+    if (contains(names, name)) continue;
+    std::string remedy = cli::suggest(name, names);
+    if (remedy.empty() && kernels.size() == 1)
+      remedy = concat("the signature is ", berth_describe_kernel(kernels[0])->signature);
+    throw Error(BERTH_ERROR_ARGUMENT, concat("--set names '", name, "', which is not a parameter"), remedy);
+  }
 }
 
 } // namespace berth::command

@@ -1,6 +1,7 @@
 // A call of any kernel, made up from its signature.
 #pragma once
 
+#include "block.h"
 #include "command.h"
 
 namespace berth::command {
@@ -16,9 +17,6 @@ struct Shape {
 // A whole number, or a power of two with an offset: "16379", "2^24+3". Throws ERROR_ARGUMENT.
 int64_t parse_count(std::string_view text);
 
-// One element as a number.
-double element_at(berth_type type, const std::byte *data, int64_t index);
-
 class Workload {
 public:
   // Chooses the scalars, and makes no array yet. `settings` give a scalar's value, or an array's range as "LOW:HIGH".
@@ -26,7 +24,7 @@ public:
   Workload(berth_kernel *kernel, const Shape &shape, std::map<std::string, std::string> settings);
 
   // Fills the arrays with seeded values, and puts a guard zone of `margin` bytes on each side of each.
-  void generate(uint32_t margin = 0);
+  void generate(Pages pages, uint32_t margin = 0);
 
   // They point into this object.
   std::vector<berth_arg> args() const;
@@ -41,9 +39,11 @@ public:
   std::vector<const berth_parameter_info *> parameters;
   std::vector<int64_t> extents;
   uint32_t margin = 0;
-  std::vector<std::vector<std::byte>> arrays; // With their guard zones.
+  std::vector<Block> arrays; // With their guard zones. Empty for a scalar, and until they are generated.
 
 private:
+  // The least value of an array, and the first that is too great.
+  std::pair<double, double> range_of(size_t array) const;
   void fill(size_t array);
 
   std::map<std::string, std::string> settings_;

@@ -10,9 +10,6 @@ namespace berth::conform {
 std::vector<Rule> rules_of(Stage stage, const std::vector<std::string> &chosen);
 bool is_chosen(std::string_view rule, const std::vector<std::string> &chosen);
 
-// The folder of this program, of conform.so and of the installed plugins' folder.
-std::filesystem::path berth_folder();
-
 class Exam {
 public:
   // Stops after a basic rule that does not hold.

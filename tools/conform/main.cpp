@@ -1,19 +1,17 @@
 // berth-conform REQUEST: what `berth conform` runs. It prints the report.
 // berth-conform REQUEST PARENT FOLDER STAGE DEVICE FIRST: a child of that, which alone loads the plugin.
 #include "../command/command.h"
-#include "../command/table.h"
+#include "cli/spelling.h"
+#include "cli/temporary_folder.h"
+#include "cli/terminal.h"
 #include "exam.h"
 #include "formats/elf.h"
 #include "os/child.h"
-#include "progress.h"
-#include "request.h"
+#include "report.h"
 #include "signature/words.h"
-#include "supervisor.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
-
-#include <cstdio>
 
 namespace berth::conform {
 namespace {
@@ -21,92 +19,44 @@ namespace {
 namespace fs = std::filesystem;
 using namespace command;
 
-std::string place_in_manual(const std::string &rule) { return "docs/abi.md#" + rule.substr(0, rule.find('.')); }
-
-const char *spell(char result) {
-  return result == progress::passed ? "passed" : result == progress::failed ? "failed" : "skipped";
-}
-
-void print_as_json(const Request &request, const Supervisor &outcome, bool ok) {
-  Json report{{"ok", ok}, {"plugin", request.plugin}, {"devices", Json::array()}, {"untested", outcome.absences}};
-  for (const auto &[id, name] : outcome.devices) report["devices"].push_back({{"id", id}, {"name", name}});
-  for (const Finding &finding : outcome.findings)
-    report["rules"].push_back({{"rule", finding.rule},
-                               {"device", finding.device.empty() ? Json() : Json(finding.device)},
-                               {"result", spell(finding.result)},
-                               {"reason", finding.reason},
-                               {"manual", place_in_manual(finding.rule)}});
-  print_json(report);
-}
-
-void print_as_text(const Supervisor &outcome) {
-  std::vector<Row> rows{{"RULE", "DEVICE", "RESULT"}};
-  std::map<char, int> counts;
-  std::string text, last_reason;
-  for (const Finding &finding : outcome.findings) {
-    ++counts[finding.result];
-    const bool failed = finding.result == progress::failed;
-    const bool repeats = finding.reason == std::exchange(last_reason, finding.reason);
-    const std::string detail = finding.reason.empty() ? "" : repeats ? ": likewise" : ": " + finding.reason;
-    rows.push_back({finding.rule, finding.device, failed ? "FAILED" : spell(finding.result) + detail});
-    if (failed)
-      text += concat(finding.rule, " is broken", finding.device.empty() ? "" : " on ", finding.device, ": ",
-                     finding.reason, "\n  The rule is in ", place_in_manual(finding.rule), "\n\n");
-  }
-  print_table(rows);
-  for (const auto &[id, name] : outcome.devices) text += concat("Tested on ", id, ", ", name, ".\n");
-  for (const std::string &absence : outcome.absences)
-    text += concat(outcome.devices.empty() ? "There is no device to test: " : "Not tested: ", absence, "\n");
-  std::printf("\n%s%d passed, %d failed, %d skipped.\n", text.c_str(), counts[progress::passed],
-              counts[progress::failed], counts[progress::skipped]);
-}
-
-void check_input(const Request &request) {
-  std::vector<std::string> names(std::begin(watched::all), std::end(watched::all));
+void check_rule_names(const std::vector<std::string> &chosen) {
+  std::vector<std::string> rules(std::begin(watched::all), std::end(watched::all));
   for (const Stage stage : {Stage::plugin, Stage::device, Stage::results})
-    for (const Rule &rule : rules_of(stage, {})) names.emplace_back(rule.name);
-  for (const std::string &chosen : request.rules)
-    if (std::ranges::none_of(names, [&](const std::string &name) { return is_chosen(name, {chosen}); }))
-      throw Error(BERTH_ERROR_ARGUMENT, concat("no rule or group is named '", chosen, "'"),
-                  "the rules are " + join(names, ", "));
+    for (const Rule &rule : rules_of(stage, {})) rules.emplace_back(rule.name);
+  std::vector<std::string> names = rules;
+  for (const std::string &rule : rules) names.emplace_back(group_of(rule));
+  for (const std::string &name : chosen) {
+    if (contains(names, name)) continue;
+    const std::string suggestion = cli::suggest(name, names);
+    throw Error(BERTH_ERROR_ARGUMENT, concat("no rule or group is named '", name, "'"),
+                suggestion.empty() ? "the rules are " + join(rules, ", ") : suggestion);
+  }
+}
+
+void check_libraries(const Request &request) {
   about(request.plugin, [&] {
     if (Elf(os::MappedFile(request.plugin).bytes()).header.e_type != ET_DYN) damaged("it is not a shared library");
   });
   for (const std::string &pack : request.packs) about(pack, [&] { Plugin{fs::path(pack)}; });
 }
 
-sdk::Owner<fs::path> make_link_folder(const std::string &plugin) {
-  std::string folder = fs::absolute(fs::temp_directory_path()) / "berth-conform-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr)
-    throw Error(BERTH_ERROR_ARGUMENT, concat(folder, " cannot be made: ", os::describe_errno(errno)), "set TMPDIR");
-  sdk::Owner<fs::path> owner(folder, [](const fs::path &owned) {
-    std::error_code ignored;
-    fs::remove_all(owned, ignored);
-  });
-  fs::create_symlink(plugin, owner.get() / "plugin.so");
-  return owner;
-}
-
 Exit supervise(Request request) {
-  request.packs.push_back(berth_folder() / "conform.so");
-  check_input(request);
+  request.packs.push_back(own_folder() / "conform.so");
+  check_rule_names(request.rules);
+  check_libraries(request);
   request.plugin = fs::absolute(request.plugin);
-  const sdk::Owner<fs::path> folder = make_link_folder(request.plugin);
+  const cli::TemporaryFolder folder("berth-conform");
+  fs::create_symlink(request.plugin, folder.path + "/plugin.so");
   const auto command = [&](Stage stage, uint32_t device, size_t first) -> std::vector<std::string> {
-    return {fs::canonical("/proc/self/exe"),
-            nlohmann::json(request).dump(),
-            concat(getpid()),
-            folder.get(),
-            concat(static_cast<int>(stage)),
-            concat(device),
-            concat(first)};
+    return {fs::canonical("/proc/self/exe"), request.text(), concat(getpid()), folder.path,
+            concat(static_cast<int>(stage)), concat(device), concat(first)};
   };
   Supervisor supervisor(command, request.rules, std::chrono::seconds(request.timeout_seconds));
+  if (request.json) cli::expect_program_on_stdout();
   supervisor.run(request.device);
   const bool ok = !supervisor.has_failure() && !supervisor.devices.empty();
-  if (request.json) print_as_json(request, supervisor, ok);
+  if (request.json) print_as_json(request.plugin, supervisor, ok);
   else print_as_text(supervisor);
-  if (std::fflush(stdout) != 0) throw Error(BERTH_ERROR_ARGUMENT, "the output cannot be written");
   return ok ? yes : no;
 }
 
@@ -129,16 +79,14 @@ void sit(const Request &request, char **words) {
 
 int main(int argc, char **argv) {
   using namespace berth::conform;
-  Exit answer = bad_usage;
-  berth::guard(
+  return exit_status_of(
       [&] {
-        require(argc == 2 || argc == 7, "berth-conform is started by `berth conform PLUGIN`");
-        const auto request = nlohmann::json::parse(argv[1]).get<Request>();
-        if (argc == 7) sit(request, argv + 2);
-        answer = argc == 7 ? yes : supervise(request);
+        if (argc != 2 && argc != 7)
+          throw berth::Error(BERTH_ERROR_ARGUMENT, "berth-conform is started by `berth conform PLUGIN`");
+        const Request request = Request::read(argv[1]);
+        if (argc == 2) return supervise(request);
+        sit(request, argv + 2);
+        return yes;
       },
-      [](berth_status, const char *message, const char *remedy, bool) {
-        std::fprintf(stderr, "berth: %s%s%s\n", message, remedy[0] != '\0' ? "; " : "", remedy);
-      });
-  return answer;
+      bad_usage);
 }

@@ -18,9 +18,11 @@ conform_kernels = custom_target(
 
 berth_conform = executable(
   'berth-conform',
+  'channel.cpp',
   'exam.cpp',
   'job.cpp',
   'main.cpp',
+  'report.cpp',
   'rig.cpp',
   'rules/extension.cpp',
   'rules/launch.cpp',
@@ -29,11 +31,9 @@ berth_conform = executable(
   'rules/results.cpp',
   'subject.cpp',
   'supervisor.cpp',
-  objects: [
-    berth_command.extract_objects('command.cpp', 'compare.cpp', 'table.cpp', 'verification.cpp', 'workload.cpp'),
-    helper.extract_objects('helper/witness.cpp'),
-  ],
-  dependencies: [berth, core, json],
+  objects: helper.extract_objects('helper/witness.cpp'),
+  dependencies: [berth, cli, json],
+  link_with: command_parts,
   override_options: 'optimization=0', # Its time goes to the plugin.
   build_rpath: '$ORIGIN/..',          # For a bundle.
   install: true,

@@ -1,11 +1,16 @@
-// What `berth conform` asks of berth-conform, which takes it as JSON.
+// What `berth conform` asks of berth-conform.
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
 
 namespace berth::conform {
 
 struct Request {
+  // As one argument of a command line.
+  static Request read(const char *text);
+  std::string text() const;
+
   std::string plugin;
   std::vector<std::string> packs;
   std::vector<std::string> rules; // Names of rules or of their groups. Empty for all.
@@ -13,6 +18,5 @@ struct Request {
   int timeout_seconds = 60;       // For each rule, and for each kernel of the results.
   bool json = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, plugin, packs, rules, device, timeout_seconds, json)
 
 } // namespace berth::conform

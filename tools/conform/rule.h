@@ -19,6 +19,8 @@ struct Rule {
   bool may_print = false; // It provokes a driver's compiler, which the plugin cannot silence.
 };
 
+inline std::string_view group_of(std::string_view rule) { return rule.substr(0, rule.find('.')); }
+
 struct Skip {
   std::string reason;
 };

@@ -1,7 +1,7 @@
 #include "subject.h"
 
+#include "channel.h"
 #include "formats/bytes.h"
-#include "progress.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ std::string spell(berth_status status) { return is_known(status) ? status_names.
 size_t page_size() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 template <class... Parts> void notice(const char *rule, const Parts &...parts) {
-  progress::send(progress::failed, rule, concat(parts...));
+  channel::send(channel::failed, rule, concat(parts...));
 }
 
 void watch_log(void *is_destroyed, uint32_t level, const char *message) {
@@ -96,12 +96,12 @@ Subject::~Subject() {
 void Subject::enter(const char *name, const std::function<void()> &work) {
   bool has_thrown = false;
   const auto guarded = [&] {
-    progress::set_function(name);
+    channel::set_function(name);
     guard(work, [&](berth_status, const char *message, const char *, bool) {
       has_thrown = true;
       notice(watched::exceptions, name, " let an exception out: ", message);
     });
-    progress::set_function("");
+    channel::set_function("");
   };
   if (thread_ != nullptr) thread_->run(guarded);
   else guarded();

@@ -1,10 +1,11 @@
 #include "supervisor.h"
 
+#include "channel.h"
+#include "cli/progress.h"
 #include "exam.h"
 #include "loading/survey.h"
 #include "os/child.h"
 #include "os/shared.h"
-#include "progress.h"
 #include "signature/words.h"
 
 #include <csignal>
@@ -18,7 +19,7 @@ public:
   Sitting(Supervisor &owner, const std::vector<std::string> &command, const std::vector<Rule> &rules, size_t &next,
           std::string id)
       : owner_(owner), rules_(rules), next_(next), id_(std::move(id)),
-        function_(arena_.allocate(progress::function_name_bytes)), child_(command, "", arena_.descriptor()) {}
+        function_(arena_.allocate(channel::function_name_bytes)), child_(command, "", arena_.descriptor()) {}
 
   // True if the child came to the end of its rules, or to a basic one that stopped it.
   bool run() {
@@ -31,14 +32,14 @@ public:
     const std::string end = child_.finish();
     const bool is_done = current_ == watched::exit;
     if (is_done && has_ended && library_.empty() && end == "exited with status 0") return true;
-    const std::string function(function_.data, strnlen(function_.data, progress::function_name_bytes));
+    const std::string function(function_.data, strnlen(function_.data, channel::function_name_bytes));
     const std::string reason =
         concat("the process ", has_ended ? end : concat("hung for ", owner_.timeout_.count(), " s"),
                function.empty() ? "" : " during ", function, library_.empty() ? "" : ", in ", library_,
                printed_.empty() ? "" : concat(", after printing \"", printed_, "\""));
     if (current_.empty()) throw Error(BERTH_ERROR_DRIVER, concat("no rule was checked: ", reason, child_.chatter));
     if (is_done || next_ == rules_.size() || current_ != rules_[next_].name) owner_.notice(watched::exit, reason);
-    else conclude(progress::failed, reason);
+    else conclude(channel::failed, reason);
     return is_done;
   }
 
@@ -60,15 +61,16 @@ private:
 
   void take(const std::string &line) {
     const size_t tab = line.find('\t');
-    if (line[0] != progress::mark || tab == std::string::npos || tab < 2) return take_output(line);
+    if (line[0] != channel::mark || tab == std::string::npos || tab < 2) return take_output(line);
     const std::string name = line.substr(2, tab - 2), text = line.substr(tab + 1);
-    if (line[1] == progress::begun) {
+    if (line[1] == channel::begun) {
       current_ = name;
+      cli::Progress::step(next_ < rules_.size() ? concat(name, " (", cli::position(next_, rules_.size()), ")") : name);
       printed_.clear();
       deadline_ = os::Clock::now() + owner_.timeout_;
-    } else if (line[1] == progress::usable) {
+    } else if (line[1] == channel::usable) {
       owner_.devices.emplace_back(name, text);
-    } else if (line[1] == progress::unusable) {
+    } else if (line[1] == channel::unusable) {
       owner_.absences.push_back(text);
     } else if (contains(watched::all, name)) {
       owner_.notice(name, during() + text);
@@ -111,26 +113,28 @@ Supervisor::Supervisor(Command command, std::vector<std::string> chosen, std::ch
 void Supervisor::notice(const std::string &rule, const std::string &reason) { noticed_.emplace(rule, reason); }
 
 bool Supervisor::has_failure() const {
-  return !noticed_.empty() || std::ranges::count(findings, progress::failed, &Finding::result) != 0;
+  return !noticed_.empty() || std::ranges::count(findings, channel::failed, &Finding::result) != 0;
 }
 
 void Supervisor::run_stage(Stage stage, uint32_t device, const std::string &id) {
   const std::vector<Rule> rules = rules_of(stage, chosen_);
+  cli::Progress::task(concat("checking ", id.empty() ? "the plugin" : id));
   size_t next = 0;
   // Through the host, a broken rule would only show again, and less clearly.
   std::string obstacle = stage == Stage::results && has_failure() ? "another rule is broken" : "";
   while (obstacle.empty() && (next < rules.size() || stage == Stage::plugin)) {
     const bool is_done = Sitting(*this, command_(stage, device, next), rules, next, id).run();
     const Finding &last = findings.back();
-    if (!is_done && (last.result == progress::passed || !rules[next - 1].is_basic)) continue;
-    obstacle = last.result == progress::failed ? last.rule + " is broken" : last.reason;
+    if (!is_done && (last.result == channel::passed || !rules[next - 1].is_basic)) continue;
+    obstacle = last.result == channel::failed ? last.rule + " is broken" : last.reason;
     if (stage == Stage::plugin && devices.empty() && absences.empty()) absences.push_back(obstacle);
     break;
   }
-  for (; next < rules.size(); ++next) findings.push_back({rules[next].name, id, progress::skipped, obstacle});
+  for (; next < rules.size(); ++next) findings.push_back({rules[next].name, id, channel::skipped, obstacle});
 }
 
 void Supervisor::run(int only_device) {
+  const cli::Progress progress("checking");
   run_stage(Stage::plugin, 0, "");
   const auto index_of = [](const std::string &id) { return std::stoi(id.substr(id.find(':') + 1)); };
   if (only_device >= 0 &&
@@ -139,9 +143,9 @@ void Supervisor::run(int only_device) {
   for (const Stage stage : {Stage::device, Stage::results})
     for (const auto &[id, name] : devices) run_stage(stage, index_of(id), id);
   for (const char *rule : watched::all) {
-    if (noticed_.contains(rule)) findings.push_back({rule, "", progress::failed, noticed_[rule]});
+    if (noticed_.contains(rule)) findings.push_back({rule, "", channel::failed, noticed_[rule]});
     else if (is_chosen(rule, chosen_))
-      findings.push_back({rule, "", devices.empty() ? progress::skipped : progress::passed, ""});
+      findings.push_back({rule, "", devices.empty() ? channel::skipped : channel::passed, ""});
   }
 }
 

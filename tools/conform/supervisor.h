@@ -13,7 +13,7 @@ namespace berth::conform {
 struct Finding {
   std::string rule;
   std::string device; // Empty if the rule is about the whole plugin.
-  char result;        // A progress::Kind.
+  char result;        // A channel::Kind.
   std::string reason;
 };
 

@@ -1,21 +1,21 @@
 // berth bench: runs the parts that were asked for.
 #include "bench.h"
 
-#include "../workload.h"
+#include "cli/progress.h"
+#include "os/file.h"
+#include "signature/words.h"
 
 #include <nlohmann/json.hpp>
 
-#include <dlfcn.h>
-
+#include <cmath>
 #include <fstream>
 
 namespace berth::command {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr double slow_seconds = 0.5, warmed_seconds = 0.015;
 constexpr double most_repeats = 100000;
+constexpr int64_t most_table_items = 1 << 16;
 
 struct Part {
   const char *name;
@@ -30,16 +30,26 @@ constexpr Part parts[] = {{"kernels", bench_kernels, print_kernels},
 
 bool is_wanted(std::string_view part, const Options &options) {
   if (part == "choice" && options.plot) return true;
-  if (!options.parts.empty() || options.plot) return std::ranges::count(options.parts, part) != 0;
+  if (!options.parts.empty() || options.plot) return contains(options.parts, part);
   return part == "kernels" || (part != "choice" && options.kernels.empty() && !options.size);
 }
 
 [[noreturn]] void refuse_plot(const Options &options) {
-  throw Error(BERTH_ERROR_ARGUMENT,
-              concat(*options.plot, " cannot be written: ", std::generic_category().message(errno)));
+  throw Error(BERTH_ERROR_ARGUMENT, concat(*options.plot, " cannot be written: ", os::describe_errno(errno)));
+}
+
+Json time_part(const Part &part, berth_runtime *runtime, const Devices &devices, const Options &options) {
+  const cli::Progress progress(concat("timing ", part.name));
+  return part.time(runtime, devices, options);
 }
 
 } // namespace
+
+std::vector<std::string> bench_part_names() {
+  std::vector<std::string> names;
+  for (const Part &part : parts) names.emplace_back(part.name);
+  return names;
+}
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
@@ -64,43 +74,16 @@ std::vector<double> measure(const std::vector<Timer> &timers, int rounds, double
   return last;
 }
 
-OwnedRuntime open_with(const Options &options, const char *devices, const char *isolate, const char *cache) {
-  berth_options settings = BERTH_OPTIONS_INIT;
-  settings.devices = devices;
-  settings.isolate = isolate;
-  settings.cache_dir = cache;
-  OwnedRuntime runtime = open_runtime(settings);
-  for (const std::string &pack : options.packs) check(berth_load_plugin(runtime.get(), pack.c_str()));
-  return runtime;
-}
-
-berth_kernel *kernel_in(berth_runtime *runtime, const char *name) {
-  berth_kernel *kernel = nullptr;
-  check(berth_find_kernel(runtime, name, &kernel));
-  return kernel;
-}
-
-fs::path own_folder() {
-  Dl_info libberth{};
-  dladdr(berth_version(), &libberth);
-  return fs::canonical(libberth.dli_fname).parent_path() / "berth";
-}
-
-EmptyCache::EmptyCache() : path(fs::temp_directory_path() / "berth-bench-XXXXXX") {
-  if (mkdtemp(path.data()) == nullptr)
-    throw Error(BERTH_ERROR_ARGUMENT, concat(path, " cannot be made: ", std::generic_category().message(errno)));
-}
-
-EmptyCache::~EmptyCache() {
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
+Shape usual_shape(std::string_view kernel, int64_t items) {
+  if (kernel == "matmul") return {items, static_cast<int64_t>(std::sqrt(static_cast<double>(items)))};
+  return {items, kernel == "gather" || kernel == "scatter_add" ? std::min(items, most_table_items) : 5};
 }
 
 Exit bench(berth_runtime *runtime, const Options &options) {
   if (options.size == 0)
     throw Error(BERTH_ERROR_ARGUMENT, "a call with no items cannot be timed", "give a --size above 0");
   check_settings(chosen_kernels(runtime, options), options);
-  Devices devices = list(runtime, berth_device_at);
+  Devices devices = all_devices(runtime);
   std::erase_if(devices, [](const berth_device *device) { return device->allowed == 0; });
   // Software devices are slow, so they are timed only when the device list is all software.
   const auto is_software = [](const berth_device *device) { return device->info->kind == BERTH_SOFTWARE; };
@@ -114,13 +97,13 @@ Exit bench(berth_runtime *runtime, const Options &options) {
   bool has_times = false;
   for (const Part &part : parts) {
     if (!is_wanted(part.name, options)) continue;
-    const Json &results = report[part.name] = part.time(runtime, devices, options);
+    const Json &results = report[part.name] = time_part(part, runtime, devices, options);
     has_times =
         has_times || std::ranges::any_of(results, [](const Json &result) { return !result.contains("reason"); });
     if (options.json) continue;
     if (report.size() > 1) std::puts("");
     part.print(results);
-    std::fflush(stdout);
+    flush_output();
   }
   if (options.json) print_json(report);
   if (options.plot && !(std::ofstream(*options.plot) << plot(report["choice"]) << std::flush)) refuse_plot(options);

@@ -1,14 +1,13 @@
 // The parts of berth bench, and what they share.
 #pragma once
 
-#include "../command.h"
+#include "../workload.h"
 
 #include <chrono>
-#include <filesystem>
 
 namespace berth::command {
 
-using Devices = std::vector<const berth_device *>;
+std::vector<std::string> bench_part_names();
 
 // Each times its part on those devices, and prints what the other returned.
 Json bench_kernels(berth_runtime *runtime, const Devices &devices, const Options &options);
@@ -44,22 +43,9 @@ template <class Work> Timer timer_of(Work work) {
 std::vector<double> measure(const std::vector<Timer> &timers, int rounds = 5, double round_seconds = 0.02);
 double median(std::vector<double> values);
 
-// A runtime with the packs of the command line. Null settings are as the environment says.
-OwnedRuntime open_with(const Options &options, const char *devices, const char *isolate = nullptr,
-                       const char *cache = nullptr);
-berth_kernel *kernel_in(berth_runtime *runtime, const char *name);
+// With the other sizes as they usually are for a standard kernel: a square matrix, or a table that fits a cache.
+Shape usual_shape(std::string_view kernel, int64_t items);
+
 inline bool is_gpu(const berth_device &device) { return device.info->kind <= BERTH_INTEGRATED_GPU; }
-// berth/, beside libberth.
-std::filesystem::path own_folder();
-
-// A cache with nothing in it, which is removed with this.
-struct EmptyCache {
-  EmptyCache();
-  EmptyCache(const EmptyCache &) = delete;
-  EmptyCache &operator=(const EmptyCache &) = delete;
-  ~EmptyCache();
-
-  std::string path;
-};
 
 } // namespace berth::command

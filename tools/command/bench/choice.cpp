@@ -1,28 +1,22 @@
 // Whole calls over a range of sizes: on each device alone, and left to the automatic choice.
 #include "../table.h"
-#include "../workload.h"
 #include "bench.h"
+#include "cli/progress.h"
+#include "cli/temporary_folder.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-
 namespace berth::command {
 namespace {
 
-constexpr int64_t least_items = 1 << 6, most_items = 1 << 28, step = 4, most_table_items = 1 << 16;
+constexpr int64_t least_items = 1 << 6, most_items = 1 << 28, step = 4;
 constexpr double most_cpu_seconds = 1;
 // The choice is given this many calls to find its way, or this long if that is more.
 constexpr int learning_calls = 10;
 constexpr double learning_seconds = 0.01;
 constexpr int rounds = 11;
 constexpr double round_seconds = 0.002;
-
-Shape shape_of(std::string_view kernel, int64_t items) {
-  if (kernel == "matmul") return {items, static_cast<int64_t>(std::sqrt(static_cast<double>(items)))};
-  return {items, kernel == "gather" || kernel == "scatter_add" ? std::min(items, most_table_items) : 5};
-}
 
 class Sweep {
 public:
@@ -40,6 +34,7 @@ public:
     double last_seconds = 0, growth = step;
     for (auto size = sizes.rbegin(); size != sizes.rend() && last_seconds * growth <= most_cpu_seconds; ++size) {
       Json &result = results.emplace_back(Json{{"kernel", name}, {"items", *size}});
+      cli::Progress::step(concat(name, " of ", *size, " items"));
       try {
         const double seconds = time_size(name, *size, size == sizes.rbegin(), result);
         growth = last_seconds != 0 ? std::max(seconds / last_seconds, double{step}) : step;
@@ -55,8 +50,8 @@ private:
   // Returns the time on the last device, which is the CPU if there is one.
   double time_size(const char *name, int64_t items, bool is_first, Json &result) const {
     berth_kernel *const automatic = kernel_in(runtimes_[0].get(), name);
-    Workload workload(automatic, shape_of(name, items), options_.settings);
-    workload.generate();
+    Workload workload(automatic, usual_shape(name, items), options_.settings);
+    workload.generate(Pages::typical);
     const std::vector<berth_arg> args = workload.args();
     berth_outcome outcome = BERTH_OUTCOME_INIT;
     const auto timer_in = [&](berth_kernel *kernel) {
@@ -87,7 +82,7 @@ private:
 
   const Devices &devices_;
   const Options &options_;
-  const EmptyCache cache_;
+  const cli::TemporaryFolder cache_{"berth-bench"};
   std::vector<OwnedRuntime> runtimes_; // The automatic one, and then one for each device.
 };
 

@@ -1,7 +1,7 @@
 // Each kernel's time on resident data, beside a plain copy on the same hardware in the same run.
 #include "../table.h"
-#include "../workload.h"
 #include "bench.h"
+#include "cli/progress.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -22,12 +22,10 @@ using Clock = std::chrono::steady_clock;
 constexpr uint64_t copy_bytes = 256 << 20;
 
 // Arrays far larger than any cache, or for the two kernels that are bound by arithmetic, a moment's work.
-Shape usual_shape(std::string_view kernel, const berth_device &device) {
-  const int64_t side = is_gpu(device) ? 4096 : 1024;
-  if (kernel == "matmul") return {side * side, side};
-  if (kernel == "nbody") return {is_gpu(device) ? 1 << 17 : 1 << 13};
-  return {device.info->kind == BERTH_SOFTWARE ? 1 << 24 : 1 << 26,
-          kernel == "gather" || kernel == "scatter_add" ? 1 << 16 : 5};
+int64_t usual_items(std::string_view kernel, const berth_device &device) {
+  if (kernel == "matmul") return is_gpu(device) ? 4096 * 4096 : 1024 * 1024;
+  if (kernel == "nbody") return is_gpu(device) ? 1 << 17 : 1 << 13;
+  return device.info->kind == BERTH_SOFTWARE ? 1 << 24 : 1 << 26;
 }
 
 // memcpy on threads that are already running, each with its own part of the arrays.
@@ -134,17 +132,21 @@ Json bench_kernels(berth_runtime *runtime, const Devices &devices, const Options
   // Every route counts, allowed or not: NVIDIA's Vulkan driver copies at a third of the speed of its CUDA driver.
   for (const berth_device *route : list(runtime, berth_device_at)) {
     if (std::ranges::count(devices, std::string_view(route->hardware), &berth_device::hardware) == 0) continue;
+    cli::Progress::step(concat("a plain copy on ", route->id));
     if (Copy copy = copy_on(runtime, *route); copy.bytes_per_second > copies[route->hardware].bytes_per_second)
       copies[route->hardware] = std::move(copy);
   }
   Json results = Json::array();
-  for (berth_kernel *kernel : chosen_kernels(runtime, options)) {
+  const std::vector<berth_kernel *> kernels = chosen_kernels(runtime, options);
+  for (berth_kernel *kernel : kernels) {
     std::optional<Workload> workload;
     for (const berth_device *device : devices) {
-      Shape shape = usual_shape(name_of(kernel), *device);
+      cli::Progress::step(concat(name_of(kernel), " on ", device->id, " (",
+                                 cli::position(results.size(), kernels.size() * devices.size()), ")"));
+      Shape shape = usual_shape(name_of(kernel), usual_items(name_of(kernel), *device));
       shape.items = options.size.value_or(shape.items);
       if (Workload wanted(kernel, shape, options.settings); !workload || workload->extents != wanted.extents)
-        workload.emplace(std::move(wanted)).generate();
+        workload.emplace(std::move(wanted)).generate(Pages::typical);
       results.push_back(bench_kernel(*device, *workload, copies[device->hardware]));
     }
   }

@@ -1,7 +1,8 @@
 // The time from the start of a new program to its first result, with nothing in the cache.
 #include "../table.h"
-#include "../workload.h"
 #include "bench.h"
+#include "cli/progress.h"
+#include "cli/temporary_folder.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -35,7 +36,8 @@ std::vector<char *> pointers_to(std::vector<std::string> &texts) {
 }
 
 void time_first_line(Start &start) {
-  const EmptyCache cache;
+  cli::Progress::step(concat(start.job, ", ", start.how, " (", cli::position(start.times.size(), turns), ")"));
+  const cli::TemporaryFolder cache("berth-bench");
   std::vector<std::string> environment = start.settings; // The first of a name wins.
   environment.push_back("BERTH_CACHE_DIR=" + cache.path);
   for (char **entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
@@ -64,7 +66,7 @@ int64_t long_call_bodies(const Options &options) {
   constexpr int64_t bodies = 1 << 15;
   const OwnedRuntime runtime = open_with(options, "cpu");
   Workload workload(kernel_in(runtime.get(), "nbody"), {bodies}, {});
-  workload.generate();
+  workload.generate(Pages::typical);
   const std::vector<berth_arg> args = workload.args();
   const double seconds =
       measure({timer_of([&] { check(berth_run(workload.kernel, args.data(), args.size(), nullptr)); })})[0];

@@ -1,7 +1,7 @@
 // What is checked through libberth, as a program would meet the plugin.
 #include "../../command/verification.h"
+#include "../channel.h"
 #include "../exam.h"
-#include "../progress.h"
 
 #include "os/process.h"
 #include "signature/words.h"
@@ -46,7 +46,7 @@ void check_results(Exam &exam, const char *rule, const char *isolate, int64_t mo
   size_t agreed = 0;
   std::vector<std::string> left_out;
   for (berth_kernel *kernel : list(runtime.get(), berth_kernel_at)) {
-    progress::send(progress::begun, rule);
+    channel::send(channel::begun, rule);
     Verification verification(kernel, options);
     if (!verification.trials.empty()) verification.run();
     if (!verification.problem.empty()) verification.trials.clear();
@@ -85,11 +85,11 @@ void list_devices(Exam &exam) try {
     // A GPU that a variable such as CUDA_VISIBLE_DEVICES hides may be somebody else's.
     const std::string id = id_of(exam, index);
     if (berth_can_run(any, id.c_str()) == BERTH_ERROR_NOT_FOUND)
-      progress::send(progress::unusable, id, berth_last_error());
-    else progress::send(progress::usable, id, info->name);
+      channel::send(channel::unusable, id, berth_last_error());
+    else channel::send(channel::usable, id, info->name);
   }
 } catch (const Error &error) {
-  progress::send(progress::unusable, "", error.with_remedy());
+  channel::send(channel::unusable, "", error.with_remedy());
 }
 
 } // namespace berth::conform

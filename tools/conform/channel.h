@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace berth::conform::progress {
+namespace berth::conform::channel {
 
 // A record is a line: this mark, its kind, a name, a tab and a text.
 inline constexpr char mark = '\1';
@@ -24,4 +24,4 @@ void send(Kind kind, const std::string &name, std::string text = {});
 inline constexpr size_t function_name_bytes = 64;
 void set_function(const char *name);
 
-} // namespace berth::conform::progress
+} // namespace berth::conform::channel
