@@ -8,14 +8,18 @@
 
 namespace berth::command {
 namespace {
-constexpr size_t huge_page = 2 << 20, part_bytes = 4 * huge_page;
+constexpr size_t page_bytes = 4096, part_bytes = 8 << 20;
 }
 
 // It comes from the heap, so that a kernel meets the alignment that a program's arrays have.
 Block::Block(size_t size, Pages pages) : bytes_(new std::byte[size]), size_(size), pages_(pages) {
-  void *start = data();
-  if (pages == Pages::quick && std::align(huge_page, huge_page, start, size) != nullptr)
-    madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE);
+  if (pages != Pages::quick || size < part_bytes) return;
+  // Huge pages are quicker still on most machines, but several times slower in a virtual one that gives free memory
+  // back to its host.
+  in_parts(size, [this](size_t begin, size_t end) {
+    std::byte *const start = data() + begin - reinterpret_cast<uintptr_t>(data() + begin) % page_bytes;
+    madvise(start, static_cast<size_t>(data() + end - start), MADV_POPULATE_WRITE);
+  });
 }
 
 Block::Block(const Block &other) : Block(other.size_, other.pages_) {

@@ -9,8 +9,8 @@
 namespace berth::command {
 
 enum class Pages {
-  typical, // Small, and first touched by one thread, as most programs' are. For what is to be timed.
-  quick,   // Huge, and touched by all threads. Faults on small pages take many times as long as a kernel does.
+  typical, // First touched by one thread, as most programs' are. For what is to be timed.
+  quick,   // Mapped in bulk, and filled, by all threads: page faults take many times as long as a kernel does.
 };
 
 class Block {
