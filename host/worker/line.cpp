@@ -60,7 +60,7 @@ std::optional<Reply> Line::await_reply(uint64_t timeout_ns) {
     return answered == asked_;
   });
   if (!has_come) return std::nullopt;
-  taken_ = answered_ = asked_;
+  answered_ = asked_; // Not taken_: the worker answers a command before it counts that one as done.
   const Reply reply = channel_.reply;
   if (reply.seal != reply.expected_seal(asked_)) give_up(corrupt);
   if (reply.status == BERTH_OK) return reply;

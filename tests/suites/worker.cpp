@@ -1,7 +1,8 @@
 // Drivers in worker processes. The "backend" suite also runs whole with BERTH_ISOLATE=1.
-#include "support/runtime.h"
+#include "support/buffers.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,6 +47,22 @@ TEST_SUITE("worker" * doctest::skip(!has_all_fakes())) {
     }
     CHECK(devices["cuda:0"] > 100);
     CHECK(berth_fallback_count(runtime.handle) > 10);
+  }
+
+  // On one processor, the worker's answer wakes the caller before the worker has counted that command as done.
+  TEST_CASE("a full ring of commands right after a wait is not taken for a corrupt reply") {
+    if (relaunched(isolated_cuda)) return;
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    const Runtime runtime;
+    const Queue queue(runtime, "cuda:0");
+    const Buffer x(runtime, std::vector<float>{1}), y(runtime, 1);
+    for (int round = 0; round < 100; ++round) {
+      for (int i = 0; i < 300; ++i) queue.add("saxpy", saxpy_args(1, 1, x, y));
+      OK(berth_finish(queue.handle));
+    }
+    CHECK(y.read()[0] == 30000);
   }
 
   TEST_CASE("with every driver in a worker, none is loaded into the program, and an idle worker uses no CPU") {
