@@ -21,6 +21,13 @@ test_needs += executable(
   dependencies: [berth.partial_dependency(includes: true), dependency('dl'), threads],
 )
 
+test_flags = [
+  '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  '-DSANITIZED=@0@'.format(sanitized),
+  '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+  '-DNVCC="@0@"'.format('cuda' in plugins ? nvcc.full_path() : ''),
+  '-DCUDA_STUB="@0@"'.format('cuda' in plugins ? toolkit / 'lib64/stubs/libcuda.so' : ''),
+]
 tests = executable(
   'berth-tests',
   'suites/arguments.cpp',
@@ -32,6 +39,7 @@ tests = executable(
   'suites/command.cpp',
   'suites/compile.cpp',
   'suites/conditions.cpp',
+  'suites/dlpack.cpp',
   'suites/gpu.cpp',
   'suites/guest.cpp',
   'suites/loading.cpp',
@@ -39,6 +47,7 @@ tests = executable(
   'suites/queues.cpp',
   'suites/recovery.cpp',
   'suites/residency.cpp',
+  'suites/tracing.cpp',
   'suites/worker.cpp',
   'support/main.cpp',
   'support/process.cpp',
@@ -46,13 +55,7 @@ tests = executable(
   check_tests,
   conform_tests,
   linked_pack,
-  cpp_args: [
-    '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
-    '-DSANITIZED=@0@'.format(sanitized),
-    '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
-    '-DNVCC="@0@"'.format('cuda' in plugins ? nvcc.full_path() : ''),
-    '-DCUDA_STUB="@0@"'.format('cuda' in plugins ? toolkit / 'lib64/stubs/libcuda.so' : ''),
-  ],
+  cpp_args: test_flags,
   dependencies: [berth, core, json, kernel_headers],
   override_options: 'optimization=1',
 )
@@ -108,7 +111,30 @@ endforeach
 if not sanitized
   test('install', find_program('suites/install.sh'), args: meson.project_build_root(), depends: all_built, suite: 'host', timeout: 300)
 endif
+
+# These programs link a driver, as one with GPU code of its own does.
+foreach backend, settings : {
+  'cuda': {'host': {'LD_LIBRARY_PATH': meson.current_build_dir() / 'fakes/cuda', 'FAKE_CUDA': 'gpus=90,90'}},
+  'opencl': {'software': {'BERTH_TEST_DEVICE': 'opencl/software'}, 'gpu': {'BERTH_TEST_DEVICE': 'opencl/gpu'}},
+}
+  if backend not in plugins
+    continue
+  endif
+  program = executable(
+    'interop-' + backend,
+    'interop' / backend + '.cpp',
+    'interop/sharing.cpp',
+    objects: tests.extract_objects('suites/backend.cpp', 'support/main.cpp', 'support/process.cpp', 'support/runtime.cpp'),
+    cpp_args: test_flags,
+    dependencies: [berth, backends[backend]['dependencies'], threads],
+    override_options: 'optimization=1',
+  )
+  foreach suite, environment : settings
+    test('sharing with ' + backend, program, depends: all_built, env: test_environment + environment, suite: suite, timeout: 600)
+  endforeach
+endforeach
 subdir('abi')
+subdir('cpp')
 subdir('docs')
 foreach name, example : examples
   test(name, example[0], args: example[1], depends: all_built, env: test_environment, suite: 'examples', workdir: meson.current_build_dir())

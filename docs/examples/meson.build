@@ -39,6 +39,7 @@ foreach source : ['squares.c', 'mandelbrot.c', 'compact.cpp', 'heat.cpp']
   )
   examples += {name: [executable(name, source, pack, dependencies: [berth, stb], link_language: 'cpp'), []]}
 endforeach
+subdir('interop')
 subdir('native')
 
 picture = custom_target(

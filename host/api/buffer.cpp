@@ -14,6 +14,11 @@ std::pair<uint64_t, uint64_t> range_in(const Buffer &buffer, int64_t first, int6
   return {static_cast<uint64_t>(first) * element, static_cast<uint64_t>(count) * element};
 }
 
+void check_writable(const Buffer &buffer) {
+  if (buffer.anchor() != nullptr && buffer.anchor()->is_read_only)
+    throw Error(BERTH_ERROR_ARGUMENT, "the buffer is read-only");
+}
+
 void move(Buffer &buffer, Device &device) {
   std::shared_ptr<Context> context;
   try {
@@ -32,6 +37,7 @@ void move(Buffer &buffer, Device &device) {
 } // namespace
 
 std::function<void()> api::writer(Buffer &buffer, int64_t first, int64_t count, const void *from) {
+  check_writable(buffer);
   const auto range = range_in(buffer, first, count);
   if (count == 0) return {};
   return [&buffer, range, from = required(from, "from")] { buffer.write(range.first, range.second, from); };
@@ -46,8 +52,7 @@ std::function<void()> api::reader(Buffer &buffer, int64_t first, int64_t count, 
 berth_status berth_create_buffer(berth_runtime *runtime, berth_type type, int64_t count, berth_buffer **buffer) {
   return guarded([&] {
     *required(buffer, "buffer") = nullptr;
-    BufferShape *const made = object(runtime).handles.add(object(runtime).store.create(type, count));
-    *buffer = reinterpret_cast<berth_buffer *>(made);
+    *buffer = hand_out(object(runtime).store.create(type, count));
   });
 }
 
@@ -57,6 +62,14 @@ void berth_free_buffer(berth_buffer *buffer) {
     object(buffer).await_queues(true);
     object(buffer).store.runtime.handles.remove(object(buffer));
   });
+}
+
+berth_type berth_buffer_type(const berth_buffer *buffer) {
+  return buffer != nullptr ? reinterpret_cast<const BufferShape *>(buffer)->type : 0;
+}
+
+int64_t berth_buffer_count(const berth_buffer *buffer) {
+  return buffer != nullptr ? reinterpret_cast<const BufferShape *>(buffer)->count : 0;
 }
 
 berth_status berth_write_buffer(berth_buffer *buffer, int64_t first, int64_t count, const void *from) {
@@ -82,6 +95,7 @@ berth_status berth_map_buffer(berth_buffer *buffer, berth_role role, void **data
     *required(data, "data") = nullptr;
     if (role != BERTH_IN && role != BERTH_OUT && role != BERTH_INOUT)
       throw Error(BERTH_ERROR_ARGUMENT, "role is not BERTH_IN, BERTH_OUT or BERTH_INOUT");
+    if (role != BERTH_IN) check_writable(object(buffer));
     object(buffer).await_queues(role != BERTH_IN);
     *data = object(buffer).map(role);
   });
@@ -93,7 +107,9 @@ berth_status berth_move_buffer(berth_buffer *buffer, const char *device) {
     Device *const found = device != nullptr ? &moved.store.runtime.inventory.find(device) : nullptr;
     moved.await_queues(false);
     const Buffer::Hold hold(moved);
-    if (found != nullptr && !found->in_place()) move(moved, *found);
+    const bool is_apart = found != nullptr && !found->in_place();
+    if (moved.anchor() != nullptr) moved.share(is_apart ? found : nullptr); // It is there already, or cannot go.
+    else if (is_apart) move(moved, *found);
     else moved.on_host(true);
   });
 }

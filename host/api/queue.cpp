@@ -1,8 +1,6 @@
-#include "queue/queue.h"
+#include "api/queue.h"
 
 #include "api/buffer.h"
-
-#include <berth/api/queue.h>
 
 using namespace berth;
 using namespace berth::api;
@@ -10,7 +8,6 @@ using namespace berth::api;
 namespace berth::api {
 namespace {
 
-Queue &object(berth_work_queue *queue) { return object_of<Queue>(queue, "queue"); }
 Sequence &object(berth_sequence *sequence) { return object_of<Sequence>(sequence, "sequence"); }
 const Moment &object(const berth_work_event *event) { return object_of<const Moment>(event, "event"); }
 Queue &queue_of(const Moment &moment) { return static_cast<Queue &>(*moment.timeline); }
@@ -22,8 +19,7 @@ berth_status berth_create_queue(berth_runtime *runtime, const char *device, bert
   return guarded([&] {
     *required(queue, "queue") = nullptr;
     Runtime &owner = object(runtime);
-    const auto made = std::make_shared<Queue>(owner, device != nullptr ? &owner.inventory.find(device) : nullptr);
-    *queue = reinterpret_cast<berth_work_queue *>(owner.handles.add(made, [&closed = *made] { closed.close(); }));
+    *queue = hand_out(std::make_shared<Queue>(owner, device != nullptr ? &owner.inventory.find(device) : nullptr));
   });
 }
 

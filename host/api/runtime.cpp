@@ -7,11 +7,18 @@ berth_status berth_open(const berth_options *options, berth_runtime **runtime) {
   return guarded([&] {
     *required(runtime, "runtime") = nullptr;
     const berth_options given = options != nullptr ? read_struct(options, "options") : berth_options{};
-    *runtime = reinterpret_cast<berth_runtime *>(new Runtime(given));
+    const auto made = std::make_shared<Runtime>(given);
+    made->self = made;
+    *runtime = reinterpret_cast<berth_runtime *>(made.get());
   });
 }
 
-void berth_close(berth_runtime *runtime) { delete reinterpret_cast<Runtime *>(runtime); }
+void berth_close(berth_runtime *runtime) {
+  if (runtime == nullptr) return;
+  const std::shared_ptr<Runtime> closed = std::move(object(runtime).self);
+  closed->handles.clear();
+  if (closed.use_count() > 1) closed->settings.log = {}; // The program's callback may be gone before its last tensor.
+}
 
 berth_status berth_find_kernel(berth_runtime *runtime, const char *name, berth_kernel **kernel) {
   return guarded([&] {

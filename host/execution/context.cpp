@@ -9,15 +9,18 @@ constexpr uint64_t most_idle_bytes = uint64_t{2} << 30;
 
 } // namespace
 
-Context::Context(std::shared_ptr<Driver> driver, uint32_t index, std::string_view backend, const Cache &cache,
-                 HostSide &host)
-    : driver_(std::move(driver)), device(driver_->devices[index]), host(host), cache_(cache),
-      cache_key_(digest({BERTH_VERSION, backend, device.name, device.driver, device.target, device.features})),
+Context::Context(std::shared_ptr<Driver> driver, uint32_t index, const std::string &id, const Cache &cache,
+                 HostSide &host, void *native)
+    : driver_(std::move(driver)), id(id), device(driver_->devices[index]), host(host), cache_(cache),
+      cache_key_(digest(
+          {BERTH_VERSION, id.substr(0, id.find(':')), device.name, device.driver, device.target, device.features})),
       heap_([this](uint64_t bytes) { return allocate_block(BERTH_MEMORY_DEVICE, bytes); },
             device.info.memory_bytes != 0 ? std::min(device.info.memory_bytes / 8, most_idle_bytes) : most_idle_bytes,
             device.info.max_allocation_bytes) {
   berth_context *handle = nullptr;
-  driver_->set_up(&berth_backend::create_context, driver_->instance(), index, &handle);
+  if (native != nullptr)
+    driver_->set_up(&berth_native_extension::join_context, driver_->instance(), index, native, &handle);
+  else driver_->set_up(&berth_backend::create_context, driver_->instance(), index, &handle);
   handle_ = driver_->own(handle, &berth_backend::destroy_context);
 }
 
@@ -59,6 +62,11 @@ sdk::Owner<berth_program *> Context::load(const Signature &signature, const Imag
   const std::string compiled = uses_cache ? cache_.find(key) : "";
   source.compiled = compiled.empty() ? nullptr : compiled.data();
   source.compiled_size = compiled.size();
+  const Trace::Span span(host.trace, [&] {
+    return Trace::Event{"compile",
+                        "load " + image.kernel,
+                        {{"device", id}, {"image", image.name()}, {"cached bytes", compiled.size()}}};
+  });
   driver_->set_up(&berth_backend::load, handle_.get(), &source, &handle, &limits);
   sdk::Owner<berth_program *> program = driver_->own(handle, &berth_backend::unload);
   if (uses_cache && compiled.empty()) keep_code(key, handle);
@@ -100,11 +108,11 @@ Heap::Lease Context::allocate(uint64_t bytes, bool may_wait) {
     try {
       return heap_.take(bytes);
     } catch (const Error &error) {
-      if (may_wait && !deadline) deadline = std::chrono::steady_clock::now() + longest_wait_for_room;
+      if (may_wait && !deadline) deadline = os::Clock::now() + longest_wait_for_room;
       if (error.code != BERTH_ERROR_OUT_OF_MEMORY) throw;
       if (host.make_room(*this, deadline)) continue;
       // Another thread may have made room meanwhile.
-      if (heap_.turnover() == turnover || (deadline && std::chrono::steady_clock::now() > *deadline)) throw;
+      if (heap_.turnover() == turnover || (deadline && os::Clock::now() > *deadline)) throw;
     }
   }
 }
@@ -112,6 +120,7 @@ Heap::Lease Context::allocate(uint64_t bytes, bool may_wait) {
 Block Context::allocate_block(uint32_t kind, uint64_t bytes) {
   berth_memory *handle = nullptr;
   void *address = nullptr;
+  const auto traced = span("memory", kind == BERTH_MEMORY_PINNED ? "allocate pinned" : "allocate", bytes);
   driver_->call(&berth_backend::allocate, handle_.get(), kind, bytes, &handle, &address);
   return {{static_cast<char *>(address), nullptr}, driver_->own(handle, &berth_backend::release), bytes};
 }
@@ -134,6 +143,44 @@ void Context::download(void *to, berth_memory *from, uint64_t offset, uint64_t b
     lane.prepare(Ring::carrying(bytes));
     lane.download_early(to, from, offset, bytes);
   });
+}
+
+sdk::Owner<berth_memory *> Context::wrap_memory(void *handle, uint64_t bytes, bool &is_read_only) {
+  berth_memory *memory = nullptr;
+  berth_role role = BERTH_INOUT;
+  driver_->call(&berth_native_extension::wrap_memory, handle_.get(), handle, bytes, &memory, &role);
+  is_read_only = is_read_only || role == BERTH_IN;
+  return driver_->own(memory, &berth_backend::release);
+}
+
+sdk::Owner<berth_queue *> Context::wrap_queue(void *handle) {
+  berth_queue *queue = nullptr;
+  driver_->call(&berth_native_extension::wrap_queue, handle_.get(), handle, &queue);
+  return driver_->own(queue, &berth_backend::destroy_queue);
+}
+
+void *Context::handle_of(berth_memory *memory) {
+  void *handle = nullptr;
+  driver_->call(&berth_native_extension::memory_handle, memory, &handle);
+  return handle;
+}
+
+void *Context::handle_of(berth_queue *queue) {
+  void *handle = nullptr;
+  driver_->call(&berth_native_extension::queue_handle, queue, &handle);
+  return handle;
+}
+
+bool Context::is_within(void *native) {
+  void *own = nullptr;
+  driver_->call(&berth_native_extension::context_handle, handle_.get(), &own);
+  return own == native;
+}
+
+void Context::await_program() {
+  if (!driver_->can_await_context()) return;
+  const auto traced = span("wait", "wait for the program");
+  driver_->call(&berth_native_extension::await_context, handle_.get());
 }
 
 void Context::close_lanes() {

@@ -5,11 +5,15 @@
 #include "execution/lane.h"
 #include "memory/pinned.h"
 #include "memory/timeline.h"
+#include "trace/trace.h"
 
 namespace berth {
 
 // What all of a runtime's devices share.
 struct HostSide {
+  explicit HostSide(const Trace &trace) : trace(trace) {}
+
+  const Trace &trace;
   Pool pool;
   PinnedMemory pinned;
   // Frees some memory of that device's hardware, and waits until the deadline for other work to let go of some. False
@@ -19,7 +23,9 @@ struct HostSide {
 
 class Context : public std::enable_shared_from_this<Context> {
 public:
-  Context(std::shared_ptr<Driver> driver, uint32_t index, std::string_view backend, const Cache &cache, HostSide &host);
+  // `native` is a context of the program's to work in, or null.
+  Context(std::shared_ptr<Driver> driver, uint32_t index, const std::string &id, const Cache &cache, HostSide &host,
+          void *native);
 
   // A driver that cannot give back what it was given is found out before it has the program's data.
   void check_transfers();
@@ -49,12 +55,30 @@ public:
   void upload(berth_memory *to, uint64_t offset, const void *from, uint64_t bytes);
   void download(void *to, berth_memory *from, uint64_t offset, uint64_t bytes);
 
+  // As in <berth/abi/native.h>. The first sets `is_read_only` if the memory is.
+  sdk::Owner<berth_memory *> wrap_memory(void *handle, uint64_t bytes, bool &is_read_only);
+  sdk::Owner<berth_queue *> wrap_queue(void *handle);
+  void *handle_of(berth_memory *memory);
+  void *handle_of(berth_queue *queue);
+  bool is_within(void *native);
+  // Waits for the program's own work in this context, if the API can.
+  void await_program();
+
   // From now on nothing in its memory is trusted.
   void lose(const std::string &reason);
   bool is_lost() const { return is_lost_.load(std::memory_order_relaxed) || !driver_->is_usable(); }
   // The caller holds os::lock_state().
   std::string loss() const {
     return is_lost_ ? loss_ : "its driver belongs to the process that this one was forked from";
+  }
+
+  // Traces some work on this device, for as long as the result lives.
+  auto span(const char *category, const char *name, uint64_t bytes = 0) const {
+    return Trace::Span(host.trace, [=, this] {
+      Trace::Event event{category, name, {{"device", id}}};
+      if (bytes != 0) event.details.emplace_back("bytes", bytes);
+      return event;
+    });
   }
 
   Driver &driver() const { return *driver_; }
@@ -69,6 +93,7 @@ private:
   std::shared_ptr<Driver> driver_;
 
 public:
+  const std::string id;
   const Description &device;
   HostSide &host;
 

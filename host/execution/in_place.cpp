@@ -5,8 +5,6 @@
 namespace berth {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 // Less work than this is done sooner alone, and a range should be worth this much more than claiming it costs.
 constexpr float worth_sharing_ns = 8000, range_ns = 4000;
 // Reading the clock is small beside this much work.
@@ -60,9 +58,9 @@ private:
 
   // Returns the nanoseconds per slab.
   float timed(int64_t first, int64_t last, const berth_launch_arg *args) {
-    const Clock::time_point start = Clock::now();
+    const os::Clock::time_point start = os::Clock::now();
     launch(first, last, args);
-    return std::max(std::chrono::duration<float, std::nano>(Clock::now() - start).count(), 1.0F) /
+    return std::max(std::chrono::duration<float, std::nano>(os::Clock::now() - start).count(), 1.0F) /
            static_cast<float>(last - first);
   }
 

@@ -51,16 +51,23 @@ template <class Transfer> void Lane::in_pieces(uint64_t bytes, Transfer &&transf
   }
 }
 
+void Lane::stage(uint64_t offset, const void *from, uint64_t bytes) {
+  const auto span = context_.span("transfer", "stage", bytes);
+  pool_.copy(staging_.host.get() + offset, from, bytes);
+}
+
 void Lane::upload(berth_memory *to, uint64_t offset, const void *from, uint64_t bytes) {
+  const auto span = context_.span("transfer", "upload", bytes);
   if (const auto pinned = bytes != 0 ? context_.host.pinned.find(context_, from, bytes) : std::nullopt)
     return copy(to, offset, pinned->memory, pinned->offset, bytes);
   in_pieces(bytes, [&](uint64_t staged, uint64_t done, uint64_t size) {
-    pool_.copy(staging_.host.get() + staged, static_cast<const char *>(from) + done, size);
+    stage(staged, static_cast<const char *>(from) + done, size);
     copy(to, offset + done, staging_.memory.get(), staged, size);
   });
 }
 
 void Lane::download(void *to, berth_memory *from, uint64_t offset, uint64_t bytes) {
+  const auto span = context_.span("transfer", "download", bytes);
   in_pieces(bytes, [&](uint64_t staged, uint64_t done, uint64_t size) {
     copy(staging_.memory.get(), staged, from, offset + done, size);
     parts_[current_].deliveries.push_back({static_cast<char *>(to) + done, staged, size});
@@ -68,9 +75,10 @@ void Lane::download(void *to, berth_memory *from, uint64_t offset, uint64_t byte
 }
 
 void Lane::download_early(void *to, berth_memory *from, uint64_t offset, uint64_t bytes) {
-  if (const auto pinned = bytes != 0 ? context_.host.pinned.find(context_, to, bytes) : std::nullopt)
-    return copy(pinned->memory, pinned->offset, from, offset, bytes);
-  download(to, from, offset, bytes);
+  const auto pinned = bytes != 0 ? context_.host.pinned.find(context_, to, bytes) : std::nullopt;
+  if (!pinned) return download(to, from, offset, bytes);
+  const auto span = context_.span("transfer", "download", bytes);
+  copy(pinned->memory, pinned->offset, from, offset, bytes);
 }
 
 bool Lane::hold(uint64_t bytes) {
@@ -81,8 +89,7 @@ bool Lane::hold(uint64_t bytes) {
 
 void Lane::map(berth_launch_arg &array) {
   array.offset = take(array.size);
-  if (array.role != BERTH_OUT && array.size != 0)
-    pool_.copy(staging_.host.get() + array.offset, array.value.host, array.size);
+  if (array.role != BERTH_OUT && array.size != 0) stage(array.offset, array.value.host, array.size);
   if (array.role != BERTH_IN && array.size != 0)
     parts_[current_].deliveries.push_back({array.value.host, array.offset, array.size});
   array.value.memory = staging_.memory.get();
@@ -104,6 +111,7 @@ void Lane::launch(const berth_launch &launch) try {
 
 void Lane::record() {
   if (std::exchange(is_recorded_, true)) return;
+  const auto span = context_.span("launch", "submit");
   berth_event *event = nullptr;
   driver_.call(&berth_backend::record_event, queue_.get(), &event);
   in_flight_[current_] = driver_.own(event, &berth_backend::destroy_event);
@@ -112,8 +120,8 @@ void Lane::record() {
 void Lane::await(size_t block) try {
   std::optional<sdk::Owner<berth_event *>> &event = in_flight_[block];
   if (!event) return;
-  const std::chrono::nanoseconds left =
-      deadline ? *deadline - std::chrono::steady_clock::now() : std::chrono::nanoseconds();
+  const auto span = context_.span("wait", "wait");
+  const std::chrono::nanoseconds left = deadline ? *deadline - os::Clock::now() : std::chrono::nanoseconds();
   driver_.call(&berth_backend::wait, event->get(),
                deadline ? static_cast<uint64_t>(std::max<int64_t>(left.count(), 0)) : BERTH_WAIT_FOREVER);
   event.reset();
@@ -125,8 +133,10 @@ void Lane::await(size_t block) try {
 void Lane::settle(size_t block) {
   await(block);
   Part &part = parts_[block];
-  for (const Delivery &delivery : part.deliveries)
+  for (const Delivery &delivery : part.deliveries) {
+    const auto span = context_.span("transfer", "deliver", delivery.size);
     pool_.copy(delivery.to, staging_.host.get() + delivery.offset, delivery.size);
+  }
   part.deliveries.clear();
   part.used = 0;
   for (const std::function<void()> &then : part.sequels) then();

@@ -47,7 +47,7 @@ public:
   void reset();
 
   // A wait that would go past this stops the driver, and throws ERROR_TIMEOUT.
-  std::optional<std::chrono::steady_clock::time_point> deadline;
+  std::optional<os::Clock::time_point> deadline;
   bool *has_launched = nullptr; // If there is one, it is set once any item may have run.
 
 private:
@@ -64,6 +64,7 @@ private:
 
   template <class Transfer> void in_pieces(uint64_t bytes, Transfer &&transfer);
   uint64_t take(uint64_t bytes);
+  void stage(uint64_t offset, const void *from, uint64_t bytes);
   void switch_blocks();
   void record();
   void await(size_t block);

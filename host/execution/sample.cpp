@@ -4,8 +4,6 @@
 namespace berth {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr int64_t least_tiles = 8, growth = 8;
 // A sample that takes this long is exact enough, and a call that is predicted to take less needs no better one.
 constexpr double enough_seconds = 100e-6;
@@ -61,10 +59,10 @@ std::pair<double, double> time_box(const Task &task, const Call &call, int64_t w
   box.program = task.program;
   const auto time = [&] {
     copies.refill(task.context.host.pool);
-    const Clock::time_point start = Clock::now();
+    const os::Clock::time_point start = os::Clock::now();
     task.context.driver().call(&berth_backend::launch, static_cast<berth_queue *>(nullptr), &box);
     check_status(task.image, status);
-    return std::chrono::duration<double>(Clock::now() - start).count();
+    return os::seconds_since(start);
   };
   const double first = time();
   return {first < cold_seconds ? std::min(first, time()) : first, items};
@@ -76,6 +74,7 @@ double sample_in_place(const Task &task, const Call &call, bool at_any_cost) {
   int64_t tiles = 1;
   for (size_t axis = 0; axis < 3; ++axis) tiles *= groups_for(call.items[axis], task.image.tile[axis]);
   if (tiles < least_tiles && !at_any_cost) return 0;
+  const auto span = task.context.span("choice", "sample");
   const bool is_parallel = (task.device.flags & BERTH_DEVICE_PARALLEL) != 0;
   const int64_t threads = std::min<int64_t>(is_parallel ? task.context.host.pool.threads() : 1, tiles);
   for (int64_t wanted = 1;; wanted *= growth) {

@@ -6,8 +6,6 @@
 namespace berth {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 // Copying less than this is quicker than importing it.
 constexpr uint64_t least_imported_bytes = 64 << 10;
 constexpr uint32_t no_failure = 0;
@@ -61,10 +59,10 @@ public:
       end[axis] = std::min(begin[axis] + static_cast<int64_t>(rows) * tile[axis], call_.length());
       if (end[axis] == call_.length()) return launch(begin, end);
       lane_.drain();
-      const Clock::time_point start = Clock::now();
+      const os::Clock::time_point start = os::Clock::now();
       launch(begin, end);
       lane_.drain();
-      group_seconds = std::chrono::duration<double>(Clock::now() - start).count() / (rows * row_groups);
+      group_seconds = os::seconds_since(start) / (rows * row_groups);
       task_.pace.group_seconds = static_cast<float>(group_seconds);
     }
   }
@@ -108,6 +106,7 @@ private:
   uint64_t bytes(size_t array) const { return call_.args[array].size + 2 * uint64_t{margin_}; }
 
   void launch(const Items &begin, const Items &end) {
+    const auto span = task_.context.span("launch", task_.image.kernel.c_str());
     launches_->each(begin, end, task_.device, [&](const berth_launch &part) { lane_.launch(part); });
   }
 
@@ -145,7 +144,7 @@ void run_staged(const Task &task, const Call &given, int64_t longest, const bert
                 Progress &progress) {
   task.context.with_lane([&](Lane &lane) {
     const bool is_plain = placement.margin != 0 || placement.deadline_ms != 0;
-    if (placement.deadline_ms != 0) lane.deadline = Clock::now() + std::chrono::milliseconds(placement.deadline_ms);
+    if (placement.deadline_ms != 0) lane.deadline = os::Clock::now() + std::chrono::milliseconds(placement.deadline_ms);
     Call call = given;
     if (!is_plain && longest == call.length()) lend_inputs(task.context, lane, call);
     const TransferPlan plan = plan_transfers(call, task.image, task.device, longest, placement.margin, is_plain);

@@ -49,10 +49,10 @@ double time_copy(Context &context, uint64_t bytes, uint32_t repeats);
 template <class Work, class Finish> double time_repeats(uint32_t repeats, Work &&work, Finish &&finish) {
   work();
   finish();
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = os::Clock::now();
   for (uint32_t i = 0; i < repeats; ++i) work();
   finish();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
+  return os::seconds_since(start) / repeats;
 }
 
 } // namespace berth

@@ -64,9 +64,7 @@ int main(int argc, char **argv) {
     survey.changed_signals = before.changed_signals();
     for (const std::string &change : before.changes()) survey.changes.push_back("changes " + change);
   };
-  guard(start, [&](berth_status code, const char *message, const char *remedy, bool) {
-    survey.problem.emplace(code, message, remedy);
-  });
+  survey.problem = failure_of(start);
   guard(
       [&] {
         reply(survey.write_result());

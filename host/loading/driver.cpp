@@ -43,7 +43,7 @@ berth_instance_options Driver::options_for(const Log &log) {
 }
 
 Driver::Driver(const berth_backend &table, const berth_instance_options &options, Traits traits)
-    : table_{table, {}, {}}, traits_(std::move(traits)) {
+    : table_{table, {}, {}, {}}, traits_(std::move(traits)) {
   if ((table_.flags & BERTH_BACKEND_ONE_THREAD) != 0) {
     thread_ = std::make_unique<BoundThread>();
     traits_.survives_fork = false;
@@ -54,6 +54,10 @@ Driver::Driver(const berth_backend &table, const berth_instance_options &options
   list_devices();
   find_extension<berth_import_extension>(BERTH_IMPORT_EXTENSION);
   find_extension<berth_record_extension>(BERTH_RECORD_EXTENSION);
+  find_extension<berth_native_extension>(BERTH_NATIVE_EXTENSION);
+  if (can_share())
+    require("for native handles", table_.wrap_memory, table_.wrap_queue, table_.memory_handle, table_.queue_handle);
+  if (can_join()) require("for native contexts", table_.context_handle);
   if (can_record()) require("for recording", table_.create_recording, table_.destroy_recording, table_.set_launch);
 }
 

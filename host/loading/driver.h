@@ -52,7 +52,7 @@ public:
   }
 
   // The same for one that may start or compile things, which is when drivers change their process.
-  template <class Function, class... Args> void set_up(Function berth_backend::*function, Args... args) {
+  template <class Function, class Table, class... Args> void set_up(Function Table::*function, Args... args) {
     if (!traits_.is_guest) return call(function, args...);
     const os::DriverCall whole;
     const os::KeepState kept(traits_.changed_signals);
@@ -75,6 +75,10 @@ public:
   bool can_export_code() const { return table_.export_code != nullptr; }
   bool can_import() const { return table_.import_memory != nullptr; }
   bool can_record() const { return table_.replay != nullptr; }
+  bool can_share() const { return table_.locate != nullptr; }
+  bool can_join() const { return table_.join_context != nullptr; }
+  bool can_await_context() const { return table_.await_context != nullptr; }
+  bool has_addresses() const { return table_.has_addresses != 0; }
   // Holds null if the backend will not import these bytes.
   sdk::Owner<berth_memory *> import(berth_context *context, void *host, uint64_t bytes, berth_role role);
   void stop() const {
@@ -97,7 +101,7 @@ private:
   template <class Extension> void find_extension(const char *name);
 
   // The functions of an extension that it lacks are null.
-  struct Functions : berth_backend, berth_import_extension, berth_record_extension {
+  struct Functions : berth_backend, berth_import_extension, berth_native_extension, berth_record_extension {
   } table_;
   Traits traits_;
   unsigned forks_ = os::fork_count();

@@ -9,7 +9,8 @@
 namespace berth {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VisibilityRule, variable, vendor)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BackendManifest, kinds, formats, priority, probe, remedy, visibility)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BackendManifest, kinds, formats, priority, probe, remedy, visibility,
+                                                shares, dlpack_devices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Image, kernel, format, target, entry, variant, features, priority,
                                                 convention, group, tile, index_bits, takes_base, assertions,
                                                 accumulates)

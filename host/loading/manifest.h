@@ -20,6 +20,8 @@ struct BackendManifest {
   bool probe = true;                // False for a backend that loads no driver.
   std::string remedy;               // For when the plugin cannot be loaded.
   VisibilityRule visibility;
+  bool shares = false; // Whether it has the extension for native handles, so that no driver is loaded to find out.
+  std::vector<int32_t> dlpack_devices; // The DLDeviceTypes that it takes. It gives the first.
 
   uint32_t kind_bits() const; // As in Selector.
 };

@@ -19,7 +19,12 @@ Buffer::Buffer(Store &store, berth_type type, int64_t count) : BufferShape{type,
   note_change();
 }
 
-Buffer::~Buffer() { (os::lock_state(), store.buffers.erase(this)); }
+Buffer::~Buffer() {
+  (os::lock_state(), store.buffers.erase(this));
+  // The program's own work may still be using memory that is about to go back to the heap.
+  if (is_anchored_apart() && !copies_.empty() && copies_.front().lease.get_deleter().heap != nullptr)
+    guard([&] { anchor_->context->await_program(); }, [](auto...) {});
+}
 
 void Buffer::hold(int change) {
   holds_ += change;
@@ -71,13 +76,20 @@ char *Buffer::bring_home(bool keeps) {
 }
 
 char *Buffer::on_host(bool keeps) {
+  if (is_anchored_apart()) refuse_move();
   if (const auto lock = os::lock_state(); last_place_ = nullptr, host_valid_) return host_->host.get();
   const std::lock_guard moving(moving_);
   return bring_home(keeps);
 }
 
 berth_memory *Buffer::on(Device &device, const std::shared_ptr<Context> &context, bool keeps) {
+  if (anchor_) return anchored_on(context.get());
   const std::lock_guard moving(moving_);
+  return bring(device, context, keeps).memory();
+}
+
+// The caller holds `moving_`.
+Buffer::Copy &Buffer::bring(Device &device, const std::shared_ptr<Context> &context, bool keeps) {
   Copy *copy = (os::lock_state(), find(context.get()));
   if (copy == nullptr) {
     // Each would keep a dead worker's memory and descriptors.
@@ -96,7 +108,7 @@ berth_memory *Buffer::on(Device &device, const std::shared_ptr<Context> &context
   if (moves && copy->lease != nullptr) {
     const os::Clock::time_point start = os::Clock::now();
     context->upload(copy->memory(), 0, host, bytes());
-    store.note_move(device, bytes(), os::Clock::now() - start);
+    store.note_move(device, bytes(), os::seconds_since(start));
   }
   const auto lock = os::lock_state();
   note_change();
@@ -104,7 +116,7 @@ berth_memory *Buffer::on(Device &device, const std::shared_ptr<Context> &context
   copy->is_valid = copy->is_valid || (moves && copy->lease != nullptr);
   copy->last_used = ++store.clock;
   last_place_ = context.get();
-  return copy->memory();
+  return *copy;
 }
 
 void Buffer::note_written(const Context *place) {
@@ -116,6 +128,7 @@ void Buffer::note_written(const Context *place) {
 }
 
 void Buffer::spoil(const Context *place, const std::string &reason) {
+  if (anchor_) return;
   const auto lock = os::lock_state();
   note_change();
   Copy *const copy = find(place);
@@ -124,6 +137,7 @@ void Buffer::spoil(const Context *place, const std::string &reason) {
 }
 
 void Buffer::lose(const std::string &reason) {
+  if (anchor_) return; // The program may mend it without telling.
   const auto lock = os::lock_state();
   for (Copy &copy : copies_) copy.is_valid = false;
   note_change();
@@ -133,6 +147,8 @@ void Buffer::lose(const std::string &reason) {
 
 void Buffer::write(uint64_t offset, uint64_t size, const void *from) {
   const Hold hold(*this);
+  if (is_anchored_apart())
+    return transfer_anchored([&](Context &context, berth_memory *own) { context.upload(own, offset, from, size); });
   const std::lock_guard moving(moving_);
   const bool is_whole = size == bytes();
   // The next call is likely to run where the last one did.
@@ -155,6 +171,8 @@ void Buffer::write(uint64_t offset, uint64_t size, const void *from) {
 
 void Buffer::read(uint64_t offset, uint64_t size, void *to) {
   const Hold hold(*this);
+  if (is_anchored_apart())
+    return transfer_anchored([&](Context &context, berth_memory *own) { context.download(to, own, offset, size); });
   const std::lock_guard moving(moving_);
   auto lock = os::lock_state();
   program_bytes += size;
@@ -198,7 +216,7 @@ bool Buffer::evict(const Context &context) {
   const std::unique_lock moving(moving_, std::try_to_lock);
   auto lock = os::lock_state();
   const Copy *const copy = moving ? find(&context) : nullptr;
-  if (copy == nullptr || !is_idle()) return false;
+  if (copy == nullptr || anchor_ || !is_idle()) return false;
   const bool is_needed = is_valid(*copy);
   note_change();
   is_leaving_ = true;

@@ -2,8 +2,8 @@
 // What changes is guarded by os::lock_state(), and each function takes that unless it says otherwise.
 #pragma once
 
+#include "memory/anchor.h"
 #include "memory/timeline.h"
-#include "runtime/device.h"
 
 #include <list>
 
@@ -71,6 +71,12 @@ public:
   // Waits for the queued work that a reader, or a writer, must come after.
   void await_queues(bool writes);
 
+  // Makes a new buffer the program's memory; or shares it, on the host if `device` is null, once no queue uses it.
+  void wrap(Anchor anchor);
+  const Anchor &share(Device *device);
+  // Null unless it is shared. Sharing counts as a write, so this needs no lock.
+  const Anchor *anchor() const { return anchor_ ? &*anchor_ : nullptr; }
+
   // Frees the copy on that context, if nothing is using it. What only it had goes to the host first.
   bool evict(const Context &context);
   // Frees the copies that are out of date.
@@ -94,6 +100,7 @@ public:
   bool has_launched_write(const Timeline &timeline, uint64_t since) const;
 
   Store &store;
+  sdk::Owner<void *> origin; // What keeps wrapped memory alive.
   // While this stays the same, so does all that a queue has found out about the buffer. No two buffers share a value.
   uint64_t version = 0;
   // For the automatic choice: what the program has read and written since the last call, and how much of a move to
@@ -112,8 +119,15 @@ private:
   Copy *find(const Context *context);
   void fetch(void *to, uint64_t offset, uint64_t size);
   char *bring_home(bool keeps);
+  Copy &bring(Device &device, const std::shared_ptr<Context> &context, bool keeps);
+  const Anchor &settle_in(Anchor anchor, Heap::Lease lease);
+  [[noreturn]] void refuse_move() const;
+  berth_memory *anchored_on(const Context *context);
+  void transfer_anchored(const std::function<void(Context &, berth_memory *)> &transfer);
+  bool is_anchored_apart() const { return anchor_ && anchor_->device != nullptr; }
   void discard(const std::function<bool(const Copy &)> &unwanted, int holds = 0);
 
+  std::optional<Anchor> anchor_;
   os::Gate moving_;
   std::atomic<int> holds_{0};
   Heap::Lease host_;

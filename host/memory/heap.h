@@ -14,19 +14,23 @@
 namespace berth {
 
 struct Block {
-  sdk::Owner<char *> host;           // Null unless the host can address it.
-  sdk::Owner<berth_memory *> memory; // Null unless a device can.
+  sdk::Owner<char *> host = {};           // Null unless the host can address it.
+  sdk::Owner<berth_memory *> memory = {}; // Null unless a device can.
   uint64_t size = 0;
 };
 
 class Heap {
 public:
   struct GiveBack {
-    void operator()(Block *block) const { heap->give_back(std::unique_ptr<Block>(block)); }
+    void operator()(Block *block) const {
+      if (std::unique_ptr<Block> owned(block); heap != nullptr) heap->give_back(std::move(owned));
+    }
     Heap *heap;
   };
   // It must not outlive the heap, nor be dropped under os::lock_state().
   using Lease = std::unique_ptr<Block, GiveBack>;
+
+  static Lease unpooled(Block block) { return {new Block(std::move(block)), {nullptr}}; }
 
   // `largest` is the most that `allocate` takes, or 0.
   Heap(std::function<Block(uint64_t)> allocate, uint64_t most_idle, uint64_t largest)

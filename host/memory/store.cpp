@@ -61,7 +61,7 @@ bool Store::make_room(Context &needy, Timeline::Deadline deadline) {
   for (const std::shared_ptr<Buffer> &buffer : alive) {
     const auto lock = os::lock_state();
     for (const Buffer::Copy &copy : buffer->copies())
-      if (copy.lease != nullptr && competes(*copy.context))
+      if (copy.lease != nullptr && buffer->anchor() == nullptr && competes(*copy.context))
         victims.push_back({{copy.is_valid, copy.last_used}, buffer.get(), copy.context});
   }
   std::ranges::sort(victims, {}, &Victim::worth);
@@ -95,9 +95,9 @@ void Store::lose_writes(const Timeline &timeline, uint64_t since, const std::str
     if ((os::lock_state(), buffer->has_launched_write(timeline, since))) buffer->lose(reason);
 }
 
-void Store::note_move(const Device &device, uint64_t bytes, std::chrono::duration<double> time) {
+void Store::note_move(const Device &device, uint64_t bytes, double seconds) {
   if (bytes >= least_timed_bytes)
-    runtime.timings.observe(Timings::move, Subject::of(device), time.count(), static_cast<double>(bytes));
+    runtime.timings.observe(Timings::move, Subject::of(device), seconds, static_cast<double>(bytes));
 }
 
 } // namespace berth

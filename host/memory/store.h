@@ -19,7 +19,7 @@ public:
   void trim();
   // For when work that a queue had launched has failed, from that number on.
   void lose_writes(const Timeline &timeline, uint64_t since, const std::string &reason);
-  void note_move(const Device &device, uint64_t bytes, std::chrono::duration<double> time);
+  void note_move(const Device &device, uint64_t bytes, double seconds);
 
   Runtime &runtime;
   Pool &pool;

@@ -2,16 +2,14 @@
 #pragma once
 
 #include "os/file.h"
+#include "os/process.h"
 
 #include <sys/types.h>
 
-#include <chrono>
 #include <span>
 #include <vector>
 
 namespace berth::os {
-
-using Clock = std::chrono::steady_clock;
 
 // A child writes its replies to the first of these, and inherits the second.
 inline constexpr int reply_descriptor = 3, shared_descriptor = 4;
@@ -27,6 +25,7 @@ public:
   // Waits until any of them writes or ends, but not past the deadline, and reads what they have written.
   static void listen(std::span<Child *const> children, Clock::time_point deadline);
 
+  pid_t id() const { return id_; }
   bool has_ended() const;
   // Whether any process still has its reply open.
   bool is_replying() const { return reply_pipe_.get() >= 0; }

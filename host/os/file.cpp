@@ -24,6 +24,11 @@ Error unreadable(const std::string &cause) { return {BERTH_ERROR_ARGUMENT, "it c
 
 std::string describe_errno(int number) { return std::generic_category().message(number); }
 
+uint64_t file_size_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
@@ -59,7 +64,7 @@ void replace_file(const std::filesystem::path &path, std::string_view bytes, uns
     unlink(beside.c_str());
     throw Error(BERTH_ERROR_ARGUMENT, concat(path.string(), " cannot be written: ", describe_errno(number)));
   };
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) fail(EFBIG); // Or SIGXFSZ.
+  if (bytes.size() > file_size_limit()) fail(EFBIG);
   const Descriptor file = Descriptor(open(beside.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)).moved_up();
   if (file.get() < 0) fail(errno);
   while (!bytes.empty()) {

@@ -13,6 +13,9 @@ namespace berth::os {
 // The text of an errno value.
 std::string describe_errno(int number);
 
+// The most that this process may make a file hold. Writing past that would raise SIGXFSZ.
+uint64_t file_size_limit();
+
 class Descriptor {
 public:
   explicit Descriptor(int number = -1) : number_(number) {}

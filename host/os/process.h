@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <mutex>
@@ -10,6 +11,12 @@
 #include <thread>
 
 namespace berth::os {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 // Empty if it is not set, and always in a setuid process.
 std::optional<std::string> environment(const char *name);
@@ -33,10 +40,10 @@ std::thread start_thread(std::function<void()> body);
 // condition still does not hold then.
 template <class Condition>
 bool spin_until(Condition &&holds, std::chrono::nanoseconds limit = std::chrono::microseconds(100)) {
-  std::chrono::steady_clock::time_point end;
+  Clock::time_point end;
   for (unsigned turn = 1; !holds(); ++turn) {
-    if (turn == 64) end = std::chrono::steady_clock::now() + limit;
-    if (turn % 64 == 0 && std::chrono::steady_clock::now() > end) return false;
+    if (turn == 64) end = Clock::now() + limit;
+    if (turn % 64 == 0 && Clock::now() > end) return false;
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #endif

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -65,8 +64,7 @@ Region Arena::allocate(uint64_t size) {
   const uint64_t slack = size >= 2 * huge_page ? huge_page : 0;
   const uint64_t offset =
       slack != 0 ? (used_.fetch_add(size + slack) / huge_page + 1) * huge_page : used_.fetch_add(size);
-  // Past the limit on a file's size, growing one raises SIGXFSZ.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) no_memory(EFBIG);
+  if (offset + size > file_size_limit()) no_memory(EFBIG);
   // EPERM is the seal: another thread has made the file larger already.
   if (ftruncate(file_.get(), static_cast<off_t>(offset + size)) != 0 && errno != EPERM) no_memory(errno);
   return {file_.get(), offset, size, true};

@@ -8,15 +8,6 @@ namespace {
 
 constexpr std::chrono::microseconds quick_time{5};
 
-// Calls `work`, and returns whatever it throws.
-template <class Work> std::optional<Error> failure_of(Work &&work) {
-  std::optional<Error> failure;
-  guard(work, [&](berth_status code, const char *message, const char *remedy, bool ran) {
-    failure.emplace(code, message, remedy).ran = ran;
-  });
-  return failure;
-}
-
 Route *first_for(const Routes &routes, const Call &call) {
   for (Route *route : routes)
     if (route->longest_slice(call) != 0) return route;
@@ -31,7 +22,7 @@ Engine::Engine(Runtime &runtime, Device *device, Timeline &timeline)
   std::shared_ptr<Context> context;
   try {
     context = device->context();
-    if (!device->in_place()) stream_ = std::make_unique<Stream>(*device, context, ended_);
+    if (!device->in_place()) stream_ = std::make_unique<Stream>(*device, context, context->make_queue(), ended_);
   } catch (const Error &error) {
     device->note_failure(context.get(), error);
     throw Error(error.code, concat(device->id, " cannot be used: ", error.what()), error.remedy);
@@ -57,6 +48,8 @@ Route *Engine::route_for(Kernel &kernel, const Call &call) {
 
 // The caller holds the lock. A claim that comes to nothing is only cautious: the work takes the same number.
 std::optional<Claim> Engine::claim(Buffer &buffer, bool writes, bool is_ordered) {
+  // Only the program's own queue orders a launch after what the program does to a shared buffer.
+  if (buffer.anchor() != nullptr && !is_shared()) return std::nullopt;
   const bool must_follow = buffer.must_follow(&timeline_, writes, nullptr);
   Buffer::Copy *const copy = must_follow && !is_ordered ? nullptr : buffer.ready_on(*stream_->context, writes);
   if (copy == nullptr) return std::nullopt;
@@ -127,11 +120,39 @@ bool Engine::recover(const Error &error, const std::string &subject) {
 // Has the stream be on that device, if that is open.
 void Engine::prepare(Device &device) {
   std::shared_ptr<Context> context = device.in_place() ? nullptr : device.open_context();
-  if (context == nullptr || (stream_ != nullptr && stream_->context == context)) return;
+  if (context == nullptr || is_shared() || (stream_ != nullptr && stream_->context == context)) return;
   drain();
   stream_ = nullptr;
-  failure_of(
-      [&] { stream_ = std::make_unique<Stream>(device, std::move(context), ended_); }); // Ordinary calls will do.
+  // If this fails, ordinary calls will do.
+  failure_of([&] { stream_ = std::make_unique<Stream>(device, context, context->make_queue(), ended_); });
+}
+
+void Engine::go_onto(Shared shared) {
+  stream_ = std::make_unique<Stream>(*device_, shared.context, shared.context->wrap_queue(shared.handle), ended_);
+  shared_ = std::make_unique<Shared>(std::move(shared));
+}
+
+void *Engine::share() {
+  if (is_shared()) return shared_->handle;
+  if (device_ == nullptr)
+    throw Error(BERTH_ERROR_ARGUMENT, "the queue was made for no one device, so it has no handle", "name a device");
+  const std::shared_ptr<Context> context = device_->shared_context(nullptr);
+  sdk::Owner<berth_queue *> owner = context->make_queue();
+  void *const handle = context->handle_of(owner.get());
+  go_onto({context, handle, std::move(owner)});
+  return handle;
+}
+
+// Has the next mark come after what the program has put on a shared queue.
+void Engine::expect_program() {
+  if (!is_shared() || shared_->context->is_lost()) return;
+  if (stream_ == nullptr)
+    if (const std::optional<Error> error = failure_of([&] {
+          stream_ = std::make_unique<Stream>(*device_, shared_->context, shared_->context->wrap_queue(shared_->handle),
+                                             ended_);
+        }))
+      return fail(ended_ + 1, *error);
+  stream_->expect_work();
 }
 
 void Engine::run(const Step &step) {
@@ -194,6 +215,7 @@ void Engine::fail_work(const Accesses &accesses, const Error &error) {
 }
 
 void Engine::mark() {
+  expect_program();
   ++ended_; // The mark covers its own number.
   if (stream_ != nullptr && stream_->is_busy()) mark_now();
   --ended_;
@@ -228,6 +250,7 @@ bool Engine::pass_mark(Deadline deadline) {
 }
 
 void Engine::drain() {
+  expect_program();
   if (stream_ != nullptr && stream_->has_unmarked()) mark_now();
   while (stream_ != nullptr && stream_->is_busy()) pass_mark({});
   timeline_.landed = ended_ + 1;
@@ -252,6 +275,9 @@ void Engine::fail_stream(const Error &error) {
 
 void Engine::fail(uint64_t number, const Error &error) {
   runtime_.settings.log.write(BERTH_LOG_WARNING, "in a queue: ", error.with_remedy());
+  runtime_.settings.trace.add([&] {
+    return Trace::Event{"failure", "queued work failed", {{"reason", error.what()}}};
+  });
   const auto lock = os::lock_state();
   if (!failure) failure.emplace(Failure{number, error});
 }

@@ -43,7 +43,16 @@ public:
   bool can_run_quick(const Call &call) const;
   // Whether a mark would have to wait.
   bool is_full() const { return stream_ != nullptr && stream_->is_full(); }
-  void close() { stream_ = nullptr; }
+  void close() {
+    stream_ = nullptr;
+    shared_ = nullptr;
+  }
+
+  // From now on its launches go onto the program's queue, or onto one whose handle the program has. No work is under
+  // way.
+  void wrap(std::shared_ptr<Context> context, void *handle) { go_onto({std::move(context), handle, {}}); }
+  void *share();
+  bool is_shared() const { return shared_ != nullptr; }
 
   // The first since it was last cleared. Guarded by os::lock_state().
   std::optional<Failure> failure;
@@ -55,12 +64,20 @@ private:
     const Routes *routes;
   };
 
+  struct Shared {
+    std::shared_ptr<Context> context;
+    void *handle;
+    sdk::Owner<berth_queue *> owner; // Null if it is the program's.
+  };
+
   static uint64_t key_of(const Kernel &kernel, const Call &call) {
     return call.shape() + reinterpret_cast<uintptr_t>(&kernel);
   }
   void fail_work(const Accesses &accesses, const Error &error);
   Route *route_for(Kernel &kernel, const Call &call);
   std::optional<Claim> claim(Buffer &buffer, bool writes, bool is_ordered);
+  void go_onto(Shared shared);
+  void expect_program();
   void prepare(Device &device);
   void mark_now();
   bool pass_mark(Deadline deadline);
@@ -73,6 +90,7 @@ private:
   Device *const device_;
   Timeline &timeline_;
   uint64_t ended_ = 0;
+  std::unique_ptr<Shared> shared_;
   std::unique_ptr<Stream> stream_;
   std::vector<KnownRoutes> known_;
   std::vector<Claim> claims_;

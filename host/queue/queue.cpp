@@ -100,20 +100,37 @@ Moment Queue::mark() {
   return {shared_from_this(), submitted_};
 }
 
+void *Queue::share() {
+  for (Lock lock = enter();; lock.lock()) {
+    if (engine_.is_shared() || (is_idle() && has_reached(submitted_))) return engine_.share();
+    const uint64_t last = submitted_;
+    lock.unlock();
+    reach(last, {});
+  }
+}
+
 void Queue::submit(Lock &lock, const Accesses &accesses, Job job, bool is_quick) {
   changed_.wait(lock, [&] { return jobs_.size() < most_jobs; });
   if (!thread_.joinable()) thread_ = os::start_thread([this] { serve(); });
   Job &added = jobs_.emplace_back(std::move(job));
   ++submitted_;
-  has_job_.notify_one();
+  order(accesses, added);
+  if (!is_quick || !added.after.empty()) last_slow_ = submitted_;
+  if (!engine_.is_shared() || !can_run_job()) has_job_.notify_one();
+  // What the program puts on a shared queue next must come after this.
+  for (const uint64_t number = submitted_; engine_.is_shared() && ended_ < number;)
+    can_run_job() ? run_job(lock) : changed_.wait(lock);
+}
+
+// Records the last job's use of its buffers, and what it must follow on other queues.
+void Queue::order(const Accesses &accesses, Job &job) {
   const auto state = os::lock_state();
   for (const auto &[buffer, writes] : accesses.list) {
-    buffer->must_follow(this, writes, &added.after);
+    buffer->must_follow(this, writes, &job.after);
     Buffer::Use &use = buffer->use_by(*this, writes);
     use.any = submitted_;
     if (writes) use.write = submitted_;
   }
-  if (!is_quick || !added.after.empty()) last_slow_ = submitted_;
 }
 
 bool Queue::can_run_job() const {
@@ -181,7 +198,10 @@ void Queue::wait(uint64_t number, uint64_t timeout_ns) {
 }
 
 void Queue::finish() {
-  reach(last_submitted(), {});
+  Lock lock = enter();
+  const auto [is_shared, last] = std::pair(engine_.is_shared(), submitted_);
+  lock.unlock();
+  reach(is_shared ? mark().number : last, {}); // A mark comes after the program's own work too.
   const auto state = os::lock_state();
   if (const std::optional<Engine::Failure> failure = std::exchange(engine_.failure, {})) throw Error(failure->error);
 }

@@ -20,6 +20,10 @@ public:
   void follow(const Moment &moment);
   Moment mark();
 
+  // As in <berth/api/native.h>. The first is for a new queue.
+  void wrap(std::shared_ptr<Context> context, void *handle) { engine_.wrap(std::move(context), handle); }
+  void *share();
+
   // These throw the first failure up to that point, which finish() also forgets; or ERROR_TIMEOUT.
   void wait(uint64_t number, uint64_t timeout_ns);
   void finish();
@@ -43,6 +47,7 @@ private:
   void end_at_once();
   void submit(Lock &lock, const Accesses &accesses, Job job, bool is_quick = false);
   void enqueue_afresh(Lock &lock, Kernel &kernel, std::span<const berth_arg> args);
+  void order(const Accesses &accesses, Job &job);
   bool can_run_job() const;
   void run_job(Lock &lock);
   bool reach(uint64_t number, Deadline deadline);

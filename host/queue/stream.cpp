@@ -2,9 +2,9 @@
 
 namespace berth {
 
-Stream::Stream(Device &device, std::shared_ptr<Context> opened, const uint64_t &ended)
+Stream::Stream(Device &device, std::shared_ptr<Context> opened, sdk::Owner<berth_queue *> queue, const uint64_t &ended)
     : device(device), context(std::move(opened)), ended_(ended), driver_(context->driver()),
-      launches_per_mark_(context->has(BERTH_DEVICE_WATCHDOG) ? 64 : 256), queue_(context->make_queue()) {}
+      launches_per_mark_(context->has(BERTH_DEVICE_WATCHDOG) ? 64 : 256), queue_(std::move(queue)) {}
 
 bool Stream::takes(const Route &route, const Call &call) const {
   if (&route.device != &device || route.longest_slice(call) != call.length()) return false;
@@ -42,8 +42,7 @@ void Stream::launch(Kernel &kernel, Route &route, Call &call, std::span<const be
         .each({}, call.items, device.description.info, [&](const berth_launch &part) {
           if (std::ranges::equal(part.begin, Items{}) && std::ranges::equal(part.end, call.items))
             repeats.keep(kernel, args, claims, part, status != nullptr ? &status->first_use : nullptr);
-          driver_.call(&berth_backend::launch, queue_.get(), &part);
-          ++unmarked_;
+          launch(kernel, part);
         });
   } catch (Error &error) {
     error.ran = error.ran || unmarked_ != before;
@@ -81,6 +80,7 @@ bool Stream::record(Recorded &recorded, const Script &script, const Router &rout
     part.route = router(step->kernel, call);
     if (part.route == nullptr || !takes(*part.route, call)) return false;
   }
+  const auto span = context->span("compile", "record");
   recorded.recording = std::make_unique<Recording>(driver_, queue_.get());
   for (size_t i = 0; i < script.steps.size(); ++i) {
     recorded.parts[i].first_launch = recorded.launches;
@@ -109,6 +109,7 @@ bool Stream::replay(const Script &script, const Memories &memories, const Router
     if (recorded.parts[i].stamp != script.steps[i]->stamp) set_step(recorded, script, i);
   if (recorded.launches == 0) return true;
   for (Status *status : recorded.statuses) note_use(status->first_use);
+  const auto span = context->span("launch", "replay");
   recorded.recording->replay();
   unmarked_ += recorded.launches;
   return true;
@@ -136,6 +137,7 @@ void Stream::mark() {
 std::optional<uint64_t> Stream::pass_mark(uint64_t timeout_ns, std::optional<Failure> &failure) {
   const Mark &mark = marks_.front();
   try {
+    const auto span = context->span("wait", "wait");
     driver_.call(&berth_backend::wait, mark.event.get(), timeout_ns);
   } catch (const Error &error) {
     if (error.code == BERTH_ERROR_TIMEOUT && timeout_ns != BERTH_WAIT_FOREVER) return std::nullopt;

@@ -21,8 +21,8 @@ public:
     Error error;
   };
 
-  // `ended` is the number of the last piece of work before the present one.
-  Stream(Device &device, std::shared_ptr<Context> context, const uint64_t &ended);
+  // `queue` is of that context. `ended` is the number of the last piece of work before the present one.
+  Stream(Device &device, std::shared_ptr<Context> context, sdk::Owner<berth_queue *> queue, const uint64_t &ended);
 
   // Whether the call can go to the driver as it is, with nothing to wait for or to time.
   bool takes(const Route &route, const Call &call) const;
@@ -32,8 +32,7 @@ public:
     each_of(repeat.free_scalars,
             [&](size_t i) { std::memcpy(&repeat.args[i].value, &args[i].value, sizeof args[i].value); });
     if (repeat.status_use != nullptr) note_use(*repeat.status_use);
-    driver_.call(&berth_backend::launch, queue_.get(), &repeat.launch);
-    ++unmarked_;
+    launch(*repeat.kernel, repeat.launch);
   }
   // False if one of its steps has no route that this takes.
   bool replay(const Script &script, const Memories &memories, const Router &router);
@@ -44,6 +43,8 @@ public:
   // that mark is put in `failure`.
   std::optional<uint64_t> pass_mark(uint64_t timeout_ns, std::optional<Failure> &failure);
 
+  // For a queue that the program may have added work to.
+  void expect_work() { unmarked_ = std::max(unmarked_, 1U); }
   bool has_unmarked() const { return unmarked_ != 0; }
   bool is_busy() const { return has_unmarked() || !marks_.empty(); }
   uint64_t last_marked() const { return marks_.empty() ? 0 : marks_.back().number; }
@@ -89,6 +90,11 @@ private:
     std::unique_ptr<Recording> recording;
   };
 
+  void launch(const Kernel &kernel, const berth_launch &launch) {
+    const auto span = context->span("launch", kernel.info.name);
+    driver_.call(&berth_backend::launch, queue_.get(), &launch);
+    ++unmarked_;
+  }
   void note_use(uint64_t &first_use) const {
     if (first_use == 0) first_use = ended_ + 1;
   }

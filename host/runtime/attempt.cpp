@@ -11,7 +11,7 @@ namespace {
 template <class Work> void timed(Laps *laps, double Laps::*lap, Work &&work) {
   const os::Clock::time_point start = laps != nullptr ? os::Clock::now() : os::Clock::time_point();
   work();
-  if (laps != nullptr) laps->*lap += std::chrono::duration<double>(os::Clock::now() - start).count();
+  if (laps != nullptr) laps->*lap += os::seconds_since(start);
 }
 
 } // namespace
@@ -34,6 +34,14 @@ bool Attempts::allows_after_failure(const Route &route) const {
 bool Attempts::attempt(Route &route, Laps *laps) {
   const int64_t longest = allows(route) ? route.longest_slice(call) : 0;
   if (longest == 0) return false;
+  const Trace::Span span(kernel.runtime.settings.trace, [&, items = call.items] {
+    return Trace::Event{"call",
+                        kernel.signature.name,
+                        {{"device", route.device.id},
+                         {"image", route.source.name},
+                         {"items", static_cast<uint64_t>(items[0] * items[1] * items[2])},
+                         {"result", outcome_.route != nullptr ? "done" : "failed"}}};
+  });
   Route *taken = &route;
   try {
     if (needs_worker(route)) taken = &in_worker(route);
@@ -88,14 +96,17 @@ inline void Attempts::run_here(Route &route, int64_t longest, Laps *laps) {
 }
 
 void Attempts::run_there(Route &route, int64_t longest, Laps *laps) {
-  timed(laps, &Laps::open, [&] { context_ = route.device.context(); });
+  const Anchor *const anchor = anchor_of(call);
+  timed(laps, &Laps::open, [&] { context_ = anchor != nullptr ? anchor->context : route.device.context(); });
+  if (anchor != nullptr && !context_->is_lost()) context_->await_program();
   Task task{*context_, nullptr, route.source.image, route.device.description.info, route.pace};
   timed(laps, &Laps::load, [&] { task.program = route.load(*context_, kernel.signature); });
   try {
     run_once(task, route.device, longest, laps);
   } catch (const Error &error) {
     // A driver may allocate only when memory is first used, so what is kept for other calls may have been in the way.
-    if (error.code != BERTH_ERROR_OUT_OF_MEMORY || !context_->host.make_room(*context_, {})) throw;
+    if (error.code != BERTH_ERROR_OUT_OF_MEMORY || has_touched_shared_ || !context_->host.make_room(*context_, {}))
+      throw;
     while (context_->host.make_room(*context_, {})) continue;
     run_once(task, route.device, std::min(longest, call.length()), laps);
   }
@@ -110,6 +121,7 @@ void Attempts::run_once(const Task &task, Device &device, int64_t longest, Laps 
   } catch (const Error &error) {
     if (progress.has_launched)
       residence.abandon(interrupted(device, error), progress.committed != 0 || error.code == BERTH_ERROR_ASSERTION);
+    has_touched_shared_ = progress.has_launched && anchor_of(call) != nullptr;
     if (progress.committed != 0) call = call.slice(progress.committed, call.length() - progress.committed);
     throw;
   }
@@ -134,13 +146,16 @@ void Attempts::run_once(const Task &task, Device &device, int64_t longest, Laps 
   }
   const std::string failure = concat(device.id, " failed with the ", route.source.name, ": ", error.with_remedy());
   const bool launched = route.context.load() != nullptr;
-  if (launched && error.ran)
+  if ((launched && error.ran) || has_touched_shared_)
     throw Error(error.code, concat(name, ": ", failure),
                 "it cannot be run again, since its arrays may be partly written");
   faulted_ = faulted_ || error.code == BERTH_ERROR_KERNEL_FAULT;
   kernel.runtime.settings.log.write(BERTH_LOG_WARNING, name, ": ", failure);
   outcome_.failures.push_back(failure);
   ++kernel.runtime.fallbacks;
+  kernel.runtime.settings.trace.add([&] {
+    return Trace::Event{"fallback", concat(name, " leaves ", device.id), {{"device", device.id}, {"reason", failure}}};
+  });
   return error.code != BERTH_ERROR_INCOMPATIBLE;
 }
 
@@ -152,7 +167,11 @@ void Attempts::give_up(const std::vector<DeviceFindings> &findings) const {
     if (best.kind == Verdict::rejected && std::ranges::none_of(outcome_.failures, was_tried))
       reasons.push_back(best.reason);
   }
-  if (const Filter &filter = kernel.runtime.settings.filter; placement_.device == nullptr && !filter.text.empty())
+  const Anchor *const anchor = anchor_of(call);
+  if (anchor != nullptr)
+    reasons.push_back(concat("it has a buffer that is shared on ", anchor->place(), ", and so runs only there"));
+  if (const Filter &filter = kernel.runtime.settings.filter;
+      placement_.device == nullptr && !filter.text.empty() && anchor == nullptr)
     reasons.push_back(concat("BERTH_DEVICES=", filter.text, " leaves any other device out"));
   if (call.length() != length_)
     reasons.push_back(

@@ -51,6 +51,7 @@ private:
   const int64_t length_;
   std::vector<const void *> failed_; // Devices; or routes, where only the image was the trouble.
   bool faulted_ = false;
+  bool has_touched_shared_ = false; // A launch may have written a shared buffer, which has no copy to start again from.
 };
 
 } // namespace berth

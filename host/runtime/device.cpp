@@ -40,17 +40,46 @@ std::shared_ptr<Context> Device::open() {
   std::shared_ptr<Driver> driver;
   try {
     driver = source.driver();
-    // The id was given out on the probe's word, and must not come to mean another device.
-    if (place >= driver->devices.size() || !is(driver->devices[place]))
-      throw Error(BERTH_ERROR_DEVICE_LOST, "its driver no longer lists it in the same place");
-    auto context = std::make_shared<Context>(driver, place, backend.name(), backend.settings.cache, backend.host);
-    if (!context->has(BERTH_DEVICE_IN_PLACE)) context->check_transfers();
-    return context;
+    return open_with(driver, nullptr);
   } catch (const Error &error) {
     if (error.code == BERTH_ERROR_OUT_OF_MEMORY) throw;
     if (source.is_in_worker()) source.move_to_worker(driver.get());
     throw Error(BERTH_ERROR_DEVICE_LOST, error.what(), error.remedy);
   }
+}
+
+std::shared_ptr<Context> Device::open_with(const std::shared_ptr<Driver> &driver, void *native) {
+  const Trace::Span span(backend.settings.trace, [&] { return Trace::Event{"start", "open " + id}; });
+  // The id was given out on the probe's word, and must not come to mean another device.
+  if (place >= driver->devices.size() || !is(driver->devices[place]))
+    throw Error(BERTH_ERROR_DEVICE_LOST, "its driver no longer lists it in the same place");
+  auto context = std::make_shared<Context>(driver, place, id, backend.settings.cache, backend.host, native);
+  if (!context->has(BERTH_DEVICE_IN_PLACE)) context->check_transfers();
+  return context;
+}
+
+std::shared_ptr<Driver> Device::shared_driver() {
+  std::shared_ptr<Driver> driver = backend.manifest.shares ? source.driver_here() : nullptr;
+  if (driver == nullptr || !driver->can_share())
+    throw Error(BERTH_ERROR_ARGUMENT, concat("the ", backend.name(), " backend has no handles to share"));
+  return driver;
+}
+
+std::shared_ptr<Context> Device::shared_context(void *native) {
+  const std::shared_ptr<Driver> driver = shared_driver();
+  const std::lock_guard opening(opening_);
+  const auto suits = [&](const std::shared_ptr<Context> &context) {
+    return context != nullptr && &context->driver() == driver.get() && !context->is_lost() &&
+           (native == nullptr || context->is_within(native));
+  };
+  std::erase_if(shared_, [](const std::weak_ptr<Context> &known) { return known.expired(); });
+  std::shared_ptr<Context> context = (os::lock_state(), context_);
+  for (auto known = shared_.begin(); !suits(context) && known != shared_.end(); ++known) context = known->lock();
+  if (!suits(context)) context = open_with(driver, native);
+  if (std::ranges::count(shared_, context, &std::weak_ptr<Context>::lock) == 0) shared_.push_back(context);
+  std::shared_ptr<Context> old = context; // Destroyed after the lock is released.
+  (os::lock_state(), context_.swap(old));
+  return context;
 }
 
 Device &Device::in_worker() {

@@ -18,7 +18,11 @@ public:
   // Starts the driver and opens the device, if that has not been done or has been undone. Calls that are running keep
   // the context that they have.
   std::shared_ptr<Context> context();
-  // The same if that would start nothing, and otherwise null.
+  // Its driver in the program's process, and a context of that, for handles to cross. `native` is the program's
+  // context, or null for any. It becomes the one that other calls use too. These throw if the backend cannot share.
+  std::shared_ptr<Driver> shared_driver();
+  std::shared_ptr<Context> shared_context(void *native);
+  // context(), if that would start nothing, and otherwise null.
   std::shared_ptr<Context> open_context() const;
   // The caller holds the lock.
   bool is_open() const { return context_ != nullptr && (in_place() || source.is_current(context_->driver())); }
@@ -54,9 +58,11 @@ public:
 
 private:
   std::shared_ptr<Context> open();
+  std::shared_ptr<Context> open_with(const std::shared_ptr<Driver> &driver, void *native);
 
   os::Gate opening_;
   std::shared_ptr<Context> context_;
+  std::vector<std::weak_ptr<Context>> shared_; // Guarded by `opening_`.
   std::unique_ptr<Source> stand_in_source_;
   std::unique_ptr<Device> stand_in_;
   std::atomic<int> losses_{0}; // Since the last call that succeeded.

@@ -26,6 +26,31 @@ DeviceFindings findings_for(Kernel &kernel, Device &device, const berth_image_in
   return all;
 }
 
+// Refuses a placement that a shared buffer rules out.
+void check_place(const Call &call, const Anchor *anchor, const Device &device, const berth_placement &placement) {
+  if (anchor == nullptr || (anchor->allows(device) && placement.deadline_ms == 0)) return;
+  throw Error(BERTH_ERROR_ARGUMENT,
+              concat(call.signature->name, ": it has a buffer that is shared on ", anchor->place(),
+                     ", and so cannot run ",
+                     placement.deadline_ms != 0 ? "in a worker process, as a deadline needs" : "on " + device.id));
+}
+
+[[gnu::noinline]] void run_at(const Anchor &anchor, Kernel &kernel, Call &call, const berth_placement &placement,
+                              Outcome &outcome) {
+  if (anchor.device != nullptr) return run_there(kernel, call, *anchor.device, placement, outcome);
+  Attempts attempts(kernel, call, placement, outcome);
+  std::vector<DeviceFindings> findings;
+  for (Device *device :
+       kernel.runtime.inventory.devices([](const Backend &backend) { return !backend.manifest.probe; })) {
+    if (!anchor.allows(*device)) continue;
+    check_place(call, &anchor, *device, placement);
+    for (Route *route : kernel.fitting(*device))
+      if (attempts.attempt(*route)) return;
+    findings.push_back(examine(kernel, *device, &call));
+  }
+  attempts.give_up(findings);
+}
+
 } // namespace
 
 void check_arrays(const Kernel &kernel, const Call &call, std::span<const berth_arg> args) {
@@ -35,6 +60,7 @@ void check_arrays(const Kernel &kernel, const Call &call, std::span<const berth_
       throw Error(BERTH_ERROR_ARGUMENT, concat(kernel.signature.name, ": the buffer ",
                                                kernel.signature.parameters[i].name, " belongs to another runtime"));
   });
+  anchor_of(call);
 }
 
 bool make_ready(const Kernel &kernel, const Call &call, std::span<const berth_arg> args) {
@@ -45,6 +71,7 @@ bool make_ready(const Kernel &kernel, const Call &call, std::span<const berth_ar
 }
 
 void run_anywhere(Kernel &kernel, Call &call, const berth_placement &placement, Outcome &outcome) {
+  if (const Anchor *const anchor = anchor_of(call)) return run_at(*anchor, kernel, call, placement, outcome);
   Attempts attempts(kernel, call, placement, outcome);
   // A call with a deadline may never end, so no part of it is timed in this process.
   if (kernel.runtime.settings.filter.automatic && placement.deadline_ms == 0 && run_soonest(attempts)) return;
@@ -55,6 +82,7 @@ void run_anywhere(Kernel &kernel, Call &call, const berth_placement &placement, 
 }
 
 void run_there(Kernel &kernel, Call &call, Device &device, const berth_placement &placement, Outcome &outcome) {
+  check_place(call, anchor_of(call), device, placement);
   Attempts attempts(kernel, call, placement, outcome);
   for (Route *route : kernel.fitting(device))
     if (is_placed(*route, placement) && attempts.attempt(*route)) return;
@@ -83,6 +111,8 @@ double time_on(Kernel &kernel, const berth_placement &placement, std::span<const
   const bool has_items = make_ready(kernel, call, args);
   Device &device = device_of(kernel, placement);
   if (!has_items) return 0;
+  const Anchor *const anchor = anchor_of(call);
+  check_place(call, anchor, device, placement);
   for (Route *route : kernel.fitting(device)) {
     const int64_t longest = is_placed(*route, placement) ? route->longest_slice(call) : 0;
     if (longest == 0) continue;
@@ -90,7 +120,10 @@ double time_on(Kernel &kernel, const berth_placement &placement, std::span<const
       throw Error(BERTH_ERROR_NO_DEVICE,
                   concat(kernel.signature.name, ": ", device.id, " can take this call only in slices"),
                   "time a smaller one");
-    const std::shared_ptr<Context> context = device.in_place() ? nullptr : device.context();
+    const std::shared_ptr<Context> context = anchor != nullptr   ? anchor->context
+                                             : device.in_place() ? nullptr
+                                                                 : device.context();
+    if (anchor != nullptr && context != nullptr) context->await_program();
     Residence residence(call, device, context);
     residence.commit();
     if (context != nullptr)

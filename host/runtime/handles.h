@@ -11,13 +11,11 @@ namespace berth {
 
 class Handles {
 public:
-  Handles() = default;
-  Handles(const Handles &) = delete;
-  Handles &operator=(const Handles &) = delete;
   // All are closed before any is destroyed, since a queue's work may use any of the others.
-  ~Handles() {
+  void clear() {
     for (const auto &[address, entry] : entries_)
       if (entry.close) entry.close();
+    entries_.clear();
   }
 
   template <class Object> Object *add(std::shared_ptr<Object> object, std::function<void()> close = {}) {

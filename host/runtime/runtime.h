@@ -33,7 +33,9 @@ public:
 
   void rescan();
 
-  const Settings settings;
+  // The program's hold on it. A DLPack tensor that it has given out has one too.
+  std::shared_ptr<Runtime> self;
+  Settings settings;
   std::atomic<uint64_t> fallbacks{0};
 
 private:
@@ -47,7 +49,7 @@ private:
   std::vector<Kernel *> kernel_order_;
 
 public:
-  HostSide host;
+  HostSide host{settings.trace};
   Inventory inventory{settings, host};
   Timings timings{settings.cache, "the machine"};
   Store store{*this};

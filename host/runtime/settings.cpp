@@ -24,25 +24,34 @@ std::chrono::milliseconds probe_timeout(uint32_t given) {
 }
 
 bool means_off(const std::string &text) { return contains(std::array{"0", "false", "no", "none", "off"}, text); }
+bool means_on(const std::string &text) { return contains(std::array{"1", "true", "yes", "on"}, text); }
 
 Isolation isolation_setting(const char *given) {
   const std::string text = normalise_name(text_setting(given, "BERTH_ISOLATE"));
-  if (contains(std::array{"1", "true", "yes", "on"}, text)) return Isolation::always;
+  if (means_on(text)) return Isolation::always;
   if (means_off(text)) return Isolation::never;
   if (text.empty()) return Isolation::as_needed;
   throw Error(BERTH_ERROR_ARGUMENT, concat("BERTH_ISOLATE is '", text, "'"), "set it to 1 or 0, or unset it");
 }
 
-// A relative path is taken from where the program is now, whatever it does later.
+// Nothing if it is not set, and an empty path if it is turned off. A relative path is taken from where the program is
+// now, whatever it does later.
+std::optional<std::filesystem::path> path_setting(const char *given, const char *variable) {
+  const std::string text = text_setting(given, variable), word = normalise_name(text);
+  if (word.empty()) return std::nullopt;
+  if (means_off(word)) return "";
+  if (means_on(word))
+    throw Error(BERTH_ERROR_ARGUMENT, concat(variable, " is '", text, "'"), "set it to a path, or unset it");
+  if (text.starts_with('~'))
+    throw Error(BERTH_ERROR_ARGUMENT, concat(variable, " is '", text, "', and no shell has expanded its ~"),
+                "write the full path");
+  std::error_code ignored;
+  return std::filesystem::absolute(text.substr(0, text.find_last_not_of("\r\n") + 1), ignored);
+}
+
 std::filesystem::path cache_setting(const char *given) {
-  const std::filesystem::path chosen = text_setting(given, "BERTH_CACHE_DIR"),
-                              xdg = text_setting(nullptr, "XDG_CACHE_HOME"), home = text_setting(nullptr, "HOME");
-  if (means_off(normalise_name(chosen.native()))) return {};
-  if (chosen.native().starts_with('~'))
-    throw Error(BERTH_ERROR_ARGUMENT,
-                concat("BERTH_CACHE_DIR is '", chosen.native(), "', and no shell has expanded its ~"),
-                "write the folder's full path");
-  if (std::error_code ignored; !chosen.empty()) return std::filesystem::absolute(chosen, ignored);
+  if (const auto chosen = path_setting(given, "BERTH_CACHE_DIR")) return *chosen;
+  const std::filesystem::path xdg = text_setting(nullptr, "XDG_CACHE_HOME"), home = text_setting(nullptr, "HOME");
   return xdg.is_absolute() ? xdg / "berth" : home.is_absolute() ? home / ".cache/berth" : "";
 }
 
@@ -62,9 +71,10 @@ std::vector<std::string> quarantine_setting(const char *given) {
 Settings::Settings(const berth_options &options)
     : log(options.log != nullptr ? Log(options.log, options.log_user)
                                  : Log::to_stderr(text_setting(nullptr, "BERTH_LOG"))),
+      trace(path_setting(options.trace, "BERTH_TRACE").value_or(""), log),
       filter(text_setting(options.devices, "BERTH_DEVICES")),
       plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")), own_folder(os::library_folder() / "berth"),
-      helper{own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},
+      helper{trace, own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},
       isolation(isolation_setting(options.isolate)), cache(cache_setting(options.cache_dir), log),
       quarantine(quarantine_setting(options.quarantine)) {
   helper.rehearses = isolation == Isolation::as_needed;

@@ -16,6 +16,7 @@ struct Settings {
   explicit Settings(const berth_options &options);
 
   Log log;
+  Trace trace;
   Filter filter;
   std::string plugin_path;
   std::filesystem::path own_folder; // berth/, beside libberth.

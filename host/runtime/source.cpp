@@ -15,8 +15,8 @@ void Source::adopt(const std::shared_ptr<worker::Helper> &helper) {
   std::shared_ptr<Driver> proxy = is_sure ? worker::proxy_driver(helper, settings_.log) : nullptr;
   const auto lock = os::lock_state();
   changed_signals_ = helper->survey.changed_signals;
-  is_isolated =
-      can_isolate() && (is_isolated || is_sure || !installed.setting.empty() || !helper->survey.changes.empty());
+  if (here_.expired() && can_isolate())
+    is_isolated = is_isolated || is_sure || !installed.setting.empty() || !helper->survey.changes.empty();
   if (driver_ != nullptr || proxy == nullptr) return;
   driver_.swap(proxy);
   helper_ = helper;
@@ -38,8 +38,32 @@ std::shared_ptr<Driver> Source::driver() {
   return driver_;
 }
 
+std::shared_ptr<Driver> Source::driver_here() {
+  if (settings_.isolation == Isolation::always && can_isolate())
+    throw Error(BERTH_ERROR_ARGUMENT, "BERTH_ISOLATE is 1, and nothing can be shared with a driver in a worker process",
+                "leave it unset");
+  if (!installed.setting.empty())
+    throw Error(
+        BERTH_ERROR_DRIVER,
+        concat("another driver of ", plugin_.manifest.name, " is broken, so this one runs only in a worker process"),
+        "remove the one that `berth devices` names");
+  const std::lock_guard starting(starting_);
+  std::shared_ptr<Driver> driver = (os::lock_state(), here_.lock());
+  if (driver == nullptr) driver = start(false);
+  if (!driver->is_usable())
+    throw Error(BERTH_ERROR_DEVICE_LOST, "its driver was started before this process was forked", "fork first");
+  std::shared_ptr<Driver> old = driver; // Destroyed after the lock is released.
+  const auto lock = os::lock_state();
+  driver_.swap(old);
+  is_isolated = false;
+  return driver;
+}
+
 std::shared_ptr<Driver> Source::start(bool in_worker) {
   settings_.log.write(BERTH_LOG_DEBUG, plugin_.manifest.name, ": starting its driver", in_worker ? " in a worker" : "");
+  const Trace::Span span(settings_.trace, [&] {
+    return Trace::Event{"start", concat("start ", plugin_.manifest.name, in_worker ? " in a worker" : "")};
+  });
   if (in_worker) {
     auto helper = std::make_shared<worker::Helper>(plugin_, installed, settings_.helper, settings_.log);
     worker::Helper::await_surveys(std::array{helper.get()});
@@ -52,7 +76,9 @@ std::shared_ptr<Driver> Source::start(bool in_worker) {
   const os::DriverCall call;
   if (has_driver && !call.is_granted()) throw Error(BERTH_ERROR_DEVICE_LOST, "the program is exiting");
   const os::KeepState kept(traits.changed_signals); // Loading the library may be enough to change them.
-  return std::make_shared<Driver>(backend_of(plugin_), Driver::options_for(settings_.log), traits);
+  auto driver = std::make_shared<Driver>(backend_of(plugin_), Driver::options_for(settings_.log), traits);
+  (os::lock_state(), here_ = driver);
+  return driver;
 }
 
 void Source::notice_death() {

@@ -13,6 +13,8 @@ public:
 
   // Starts it if there is none that this process can use.
   std::shared_ptr<Driver> driver();
+  // The same in the program's process, where it then stays unless it fails. Throws if it cannot run there.
+  std::shared_ptr<Driver> driver_here();
   // Takes what a probe found, and keeps its process as the worker if one is sure to be needed.
   void adopt(const std::shared_ptr<worker::Helper> &helper);
 
@@ -38,6 +40,7 @@ private:
   const bool is_stand_in_; // A worker for a device that otherwise works in place.
   std::vector<int> changed_signals_;
   std::weak_ptr<worker::Helper> helper_;
+  std::weak_ptr<Driver> here_; // The last that was started in the program's process.
   os::Clock::time_point looked_;
   os::Gate starting_;
   std::shared_ptr<Driver> driver_;

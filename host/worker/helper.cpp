@@ -49,7 +49,9 @@ void Helper::await_surveys(std::span<Helper *const> helpers) {
       std::vector<os::Child *> pending;
       for (Helper *helper : helpers) {
         const bool has_ended = helper->catch_up();
+        const bool was_complete = helper->survey.is_complete;
         helper->survey = Survey::read(helper->child_.reply);
+        if (helper->survey.is_complete && !was_complete) helper->trace_report();
         if (!helper->survey.is_complete && !has_ended) pending.push_back(&helper->child_);
       }
       if (pending.empty() || is_late) return pending;
@@ -90,10 +92,24 @@ void Helper::conclude() {
     survey.problem = Error(survey.problem->code, concat(survey.problem->what(), ", after printing \"", said, "\""),
                            survey.problem->remedy);
   if (!said.empty()) survey.changes.push_back(concat("prints \"", said, "\""));
+  if (!survey.is_complete) trace_report();
   log_chatter();
 }
 
+void Helper::trace_report() const {
+  const auto describe = [&] {
+    Trace::Event event{"probe", "probe " + name_, {{"devices", survey.devices.size()}}};
+    if (!driver.name.empty()) event.details.emplace_back("driver", driver.name);
+    if (survey.problem) event.details.emplace_back("problem", survey.problem->what());
+    return event;
+  };
+  settings_.trace.add(describe, start_, id_);
+}
+
 void Helper::await_exit() {
+  const Trace::Span span(settings_.trace, [&] {
+    return Trace::Event{"probe", concat("await the end of probe ", name_)};
+  });
   const os::Clock::time_point deadline = os::Clock::now() + std::min(settings_.timeout, exit_time);
   while (!catch_up() && os::Clock::now() < deadline) os::Child::listen(std::array{&child_}, deadline);
   const bool has_ended = catch_up(), has_left_process = child_.is_replying();

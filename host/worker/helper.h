@@ -6,6 +6,7 @@
 #include "loading/plugin.h"
 #include "loading/survey.h"
 #include "os/child.h"
+#include "trace/trace.h"
 #include "worker/protocol.h"
 
 #include <mutex>
@@ -13,6 +14,7 @@
 namespace berth::worker {
 
 struct HelperSettings {
+  const Trace &trace;
   std::string path;
   std::chrono::milliseconds timeout{}; // For the report.
   bool rehearses = false;              // Whether a probe is a rehearsal, or stays on as a worker.
@@ -49,6 +51,7 @@ private:
   // Reads what it has written so far. True if it had ended.
   bool catch_up();
   void conclude();
+  void trace_report() const;
   void log_chatter();
   std::string library_clause() const;
 
@@ -57,7 +60,9 @@ private:
   const Log &log_;
   const os::Region control_ = arena.allocate(sizeof(Channel));
   std::mutex mutex_;
+  const os::Clock::time_point start_ = os::Clock::now();
   os::Child child_;
+  const pid_t id_ = child_.id();
   std::optional<Error> death_;
 };
 

@@ -21,6 +21,9 @@ struct Device : sdk::Device {
 
 struct Instance {
   explicit Instance(const berth_instance_options &options);
+  sdk::Location locate(uint32_t kind, void *handle) const;
+
+  static constexpr bool has_addresses = true;
   std::vector<Device> devices;
 };
 
@@ -28,11 +31,14 @@ struct Instance {
 class Context {
 public:
   Context(Instance &instance, uint32_t device);
+  CUcontext handle() const { return handle_.get(); }
+  void await() const;
 
   // Makes the context current, and puts the caller's own back afterwards.
   class Scope {
   public:
-    explicit Scope(const Context &context);
+    explicit Scope(CUcontext context);
+    explicit Scope(const Context &context) : Scope(context.handle()) {}
     Scope(const Scope &) = delete;
     Scope &operator=(const Scope &) = delete;
     ~Scope();
@@ -55,8 +61,11 @@ private:
 struct Memory {
   Memory(Context &context, uint32_t kind, uint64_t size);
   Memory(Context &context, void *host, uint64_t size, berth_role role);
+  Memory(Context &context, sdk::Native given, uint64_t size);
   char *host() const { return static_cast<char *>(pinned.get()); }
+  void *native() const { return reinterpret_cast<void *>(device.get()); }
 
+  static constexpr bool is_read_only = false;
   sdk::Owner<CUdeviceptr> device; // Of pinned memory too, as kernels see it.
   sdk::Owner<void *> pinned;
 
@@ -86,6 +95,8 @@ private:
 
 struct Queue {
   explicit Queue(Context &context);
+  Queue(Context &context, sdk::Native given);
+  void *native() const { return stream.get(); }
   void copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) const;
   void launch(Program &program, const berth_launch &launch);
 

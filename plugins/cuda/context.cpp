@@ -9,7 +9,7 @@ Context::Context(Instance &instance, uint32_t device) {
   handle_ = {primary, [handle](CUcontext) { cuDevicePrimaryCtxRelease(handle); }};
 }
 
-Context::Scope::Scope(const Context &context) { check(cuCtxPushCurrent(context.handle_.get()), "cuCtxPushCurrent"); }
+Context::Scope::Scope(CUcontext context) { check(cuCtxPushCurrent(context), "cuCtxPushCurrent"); }
 
 Context::Scope::~Scope() {
   CUcontext ours = nullptr;

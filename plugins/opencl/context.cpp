@@ -1,14 +1,11 @@
 #include "backend.h"
 
 namespace berth::opencl {
-namespace {
 
 cl_int drain_and_release(cl_command_queue queue) {
   clFinish(queue);
   return clReleaseCommandQueue(queue);
 }
-
-} // namespace
 
 Context::Context(Instance &instance, uint32_t index) : device(instance.devices.at(index)) {
   const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
@@ -39,6 +36,12 @@ Memory::Memory(Context &context, void *host, uint64_t size, berth_role role) : m
                 access | CL_MEM_USE_HOST_PTR, size, host);
   if (is_shared) mapping = {host, nullptr};
   else map(context, size);
+}
+
+sdk::Owner<cl_mem> Memory::region(uint64_t offset, uint64_t size) const {
+  const cl_buffer_region range{origin + offset, std::min(size, limit - offset)};
+  return make("clCreateSubBuffer", clReleaseMemObject, clCreateSubBuffer, parent != nullptr ? parent : buffer.get(), 0U,
+              cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &range);
 }
 
 void Memory::map(Context &context, uint64_t size) {

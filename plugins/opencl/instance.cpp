@@ -71,6 +71,7 @@ Device describe(cl_platform_id platform, cl_device_id handle) {
     device.info.flags = BERTH_DEVICE_WATCHDOG;
   if (shares_memory) device.info.flags |= BERTH_DEVICE_SHARES_MEMORY;
   device.info.vendor = require<cl_uint>(handle, CL_DEVICE_VENDOR_ID);
+  device.failures_stick = has("cl_nv_device_attribute_query");
   device.info.api_version = api_version(text(CL_DEVICE_VERSION));
   device.target = concat("opencl", device.info.api_version / 1000, ".", device.info.api_version % 1000 / 10);
   read_limits(device);

@@ -5,7 +5,7 @@ endif
 
 backends += {
   'opencl': {
-    'sources': files('context.cpp', 'drivers.cpp', 'error.cpp', 'instance.cpp', 'plugin.cpp', 'program.cpp', 'queue.cpp'),
+    'sources': files('context.cpp', 'drivers.cpp', 'error.cpp', 'instance.cpp', 'native.cpp', 'plugin.cpp', 'program.cpp', 'queue.cpp'),
     'dependencies': [opencl, declare_dependency(compile_args: '-DCL_TARGET_OPENCL_VERSION=120')],
     'compile': ['--formats', 'opencl-c'],
   },

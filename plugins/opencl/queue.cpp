@@ -1,7 +1,5 @@
 #include "backend.h"
 
-#include <span>
-
 namespace berth::opencl {
 namespace {
 
@@ -21,6 +19,7 @@ template <class Enqueue, class... Args> void Queue::enqueue(const char *call, En
   cl_event event = nullptr;
   check(function(handle.get(), args..., 0, nullptr, &event), call);
   commands.emplace_back(event, clReleaseEvent);
+  has_unseen = false;
 }
 
 void Queue::copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) {
@@ -50,17 +49,21 @@ void Queue::launch(Program &program, const berth_launch &launch) {
     if (memory.may_change)
       enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, buffer, blocking, arg.offset, arg.size,
               memory.host() + arg.offset);
-    if (const cl_buffer_region region{arg.offset, arg.size}; arg.offset != 0) {
-      regions.push_back(make("clCreateSubBuffer", clReleaseMemObject, clCreateSubBuffer, buffer, 0U,
-                             cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region));
-      buffer = regions.back().get();
-    }
+    if (arg.offset != 0) buffer = regions.emplace_back(memory.region(arg.offset, arg.size)).get();
     check(clSetKernelArg(program.kernel.get(), i, sizeof(cl_mem), &buffer), "clSetKernelArg");
   }
   std::array<size_t, 3> threads{};
   for (size_t axis = 0; axis < 3; ++axis) threads[axis] = launch.groups[axis] * program.group[axis];
-  enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, program.kernel.get(), 3U, nullptr, threads.data(),
-          program.group.data());
+  // An event costs half as much again as the launch. The first keeps its own, which may be all that a wait needs.
+  if (device.failures_stick && (is_shared || !commands.empty())) {
+    check(clEnqueueNDRangeKernel(handle.get(), program.kernel.get(), 3, nullptr, threads.data(), program.group.data(),
+                                 0, nullptr, nullptr),
+          "clEnqueueNDRangeKernel");
+    has_unseen = true;
+  } else {
+    enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, program.kernel.get(), 3U, nullptr, threads.data(),
+            program.group.data());
+  }
   read_back(launch);
 }
 
@@ -77,7 +80,8 @@ void Queue::read_back(const berth_launch &launch) try {
 }
 
 Event::Event(Queue &queue) {
-  if (queue.commands.empty()) queue.enqueue("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList);
+  if (queue.commands.empty() || queue.has_unseen || queue.is_shared)
+    queue.enqueue("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList);
   check(clFlush(queue.handle.get()), "clFlush");
   commands.swap(queue.commands);
 }

@@ -8,8 +8,10 @@
 #include <berth/api/arg.h>
 #include <berth/api/buffer.h>
 #include <berth/api/check.h>
+#include <berth/api/dlpack.h>
 #include <berth/api/explain.h>
 #include <berth/api/inventory.h>
+#include <berth/api/native.h>
 #include <berth/api/queue.h>
 #include <berth/api/register.h>
 #include <berth/api/run.h>

@@ -9,6 +9,7 @@
 #include <berth/cpp/buffer.hpp>
 #include <berth/cpp/check.hpp>
 #include <berth/cpp/kernel.hpp>
+#include <berth/cpp/native.hpp>
 #include <berth/cpp/pinned.hpp>
 #include <berth/cpp/queue.hpp>
 #include <berth/cpp/runtime.hpp>

@@ -30,7 +30,8 @@ CUresult call(const char *name, Needs needs, const std::function<int()> &body) {
   const std::lock_guard lock(state.mutex);
   if (state.has_exited) std::abort();
   const std::string_view function = name;
-  if (state.unfinished && function != "cuLaunchKernel" && !function.starts_with("cuCtx"))
+  if (state.unfinished && function != "cuLaunchKernel" &&
+      (!function.starts_with("cuCtx") || function == "cuCtxSynchronize"))
     std::exchange(state.unfinished, {})(INT64_MAX);
   if (code == 700 || code == 719) state.sticky = *code;
   if (const auto all = static_cast<int>(state.script.number("all", state.sticky)); !code && all != 0) code = all;
@@ -127,6 +128,11 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
   const CUresult result = call("cuCtxPopCurrent", a_context, [&] { return *context = context_stack().back(), 0; });
   if (!context_stack().empty()) context_stack().pop_back();
   return result;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+  return call("cuCtxGetDevice", a_context,
+              [&] { return *device = static_cast<int>(context_stack().back() - fake().devices.data()), 0; });
 }
 
 CUresult cuCtxGetCurrent(CUcontext *context) {

@@ -38,6 +38,9 @@ std::vector<CUcontext> &context_stack();
 // Whether the bytes lie within one allocation.
 bool is_allocated(uintptr_t address, size_t size);
 
+// Does what the stream has held back, as before any later command on it. Returns 0.
+int catch_up(CUstream stream);
+
 // Does a launch's work. A value of `args` is 8 bytes or fewer.
 int run_kernel(CUfunction function, unsigned groups, void **args);
 size_t parameter_count(CUfunction function);

@@ -55,8 +55,9 @@ CUresult set_executable_node(CUgraphExec executable, CUgraphNode node, Kernel ke
   return call("cuGraphExecKernelNodeSetParams", a_context,
               [&] { return executable->nodes.at(node->index).set(*kernel), 0; });
 }
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream /*stream*/) {
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   return call("cuGraphLaunch", a_context, [&] {
+    catch_up(stream);
     for (CUgraphNode_st &node : executable->nodes) {
       std::vector<void *> args;
       args.reserve(node.values.size());

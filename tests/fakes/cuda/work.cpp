@@ -12,10 +12,18 @@ struct CUfunc_st {
 struct CUmod_st {
   CUfunc_st function;
 };
-struct CUstream_st {};
+struct CUstream_st {
+  CUcontext context;
+};
 struct CUevent_st {};
 
 namespace {
+
+// A stream that has been given a host function holds its next upload back until something has to come after that.
+std::map<CUstream, std::function<void()>> &held_back() {
+  static auto &uploads = *new std::map<CUstream, std::function<void()>>;
+  return uploads;
+}
 
 Needs on_a_stream() { return fake().script.number("old", 0) != 0 ? a_context : initialisation; }
 
@@ -33,9 +41,14 @@ int release(uintptr_t address) {
 }
 
 // Both ends must be memory that the driver has allocated or registered.
-CUresult copy(const char *name, uintptr_t to, uintptr_t from, size_t size) {
+CUresult copy(const char *name, uintptr_t to, uintptr_t from, size_t size, CUstream stream) {
   return call(name, a_context, [&] {
     if (!is_allocated(to, size) || !is_allocated(from, size)) std::abort();
+    if (held_back().contains(stream) && !held_back()[stream])
+      return held_back()[stream] =
+                 [=] { std::memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from), size); },
+             0;
+    catch_up(stream);
     Script::trace("copied " + std::to_string(size) + " bytes");
     std::memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from), size);
     *reinterpret_cast<char *>(to) ^=
@@ -84,6 +97,11 @@ void conv3x3(void **args) {
 }
 
 } // namespace
+
+int catch_up(CUstream stream) {
+  if (const auto held = held_back().extract(stream); held && held.mapped()) held.mapped()();
+  return 0;
+}
 
 size_t parameter_count(CUfunction function) {
   return function->name == "berth_conv3x3" ? 7 : function->name == "saxpy" ? 4 : 5;
@@ -136,14 +154,30 @@ CUresult cuMemFree(CUdeviceptr address) {
 CUresult cuMemFreeHost(void *address) {
   return call("cuMemFreeHost", a_context, [&] { return release(reinterpret_cast<uintptr_t>(address)); });
 }
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream /*stream*/) {
-  return copy("cuMemcpyHtoDAsync", to, reinterpret_cast<uintptr_t>(from), size);
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *which, void **values, CUdeviceptr address) {
+  return call("cuPointerGetAttributes", initialisation, [&] {
+    for (CUctx_st &device : fake().devices) {
+      auto found = device.memory.upper_bound(address);
+      if (found == device.memory.begin() || (--found, address >= found->first + found->second)) continue;
+      std::map<int, std::pair<uint64_t, size_t>> facts{
+          {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, {CU_MEMORYTYPE_DEVICE, 4}},
+          {CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, {&device - fake().devices.data(), 4}},
+          {CU_POINTER_ATTRIBUTE_CONTEXT, {reinterpret_cast<uintptr_t>(&device), 8}},
+          {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, {found->first, 8}},
+          {CU_POINTER_ATTRIBUTE_RANGE_SIZE, {found->second, 8}}};
+      for (unsigned i = 0; i < count; ++i) std::memcpy(values[i], &facts.at(which[i]).first, facts.at(which[i]).second);
+    }
+    return 0;
+  });
 }
-CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream /*stream*/) {
-  return copy("cuMemcpyDtoHAsync", reinterpret_cast<uintptr_t>(to), from, size);
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
+  return copy("cuMemcpyHtoDAsync", to, reinterpret_cast<uintptr_t>(from), size, stream);
 }
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream /*stream*/) {
-  return copy("cuMemcpyDtoDAsync", to, from, size);
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream) {
+  return copy("cuMemcpyDtoHAsync", reinterpret_cast<uintptr_t>(to), from, size, stream);
+}
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  return copy("cuMemcpyDtoDAsync", to, from, size, stream);
 }
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned /*count*/, CUjit_option * /*options*/,
@@ -166,16 +200,28 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute /*which*/, CUfuncti
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned /*y*/, unsigned /*z*/, unsigned /*block_x*/,
-                        unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, CUstream /*stream*/,
-                        void **args, void ** /*extra*/) {
-  return call("cuLaunchKernel", on_a_stream(), [&] { return run_kernel(function, groups, args); });
+                        unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, CUstream stream, void **args,
+                        void ** /*extra*/) {
+  return call("cuLaunchKernel", on_a_stream(), [&] { return catch_up(stream), run_kernel(function, groups, args); });
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned /*flags*/) {
-  return call("cuStreamCreate", a_context, [&] { return *stream = new CUstream_st, 0; });
+  return call("cuStreamCreate", a_context, [&] { return *stream = new CUstream_st{context_stack().back()}, 0; });
 }
-CUresult cuStreamSynchronize(CUstream /*stream*/) {
-  return call("cuStreamSynchronize", a_context, [] { return 0; });
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+  return call("cuStreamGetCtx", initialisation, [&] { return *context = stream->context, 0; });
+}
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn /*function*/, void * /*user*/) {
+  return call("cuLaunchHostFunc", a_context, [&] { return catch_up(stream), held_back()[stream] = {}, 0; });
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  return call("cuStreamSynchronize", a_context, [&] { return catch_up(stream); });
+}
+CUresult cuCtxSynchronize() {
+  return call("cuCtxSynchronize", a_context, [] {
+    while (!held_back().empty()) catch_up(held_back().begin()->first);
+    return 0;
+  });
 }
 CUresult cuStreamDestroy(CUstream stream) {
   return call("cuStreamDestroy", a_context, [&] { return delete stream, 0; });
@@ -183,8 +229,8 @@ CUresult cuStreamDestroy(CUstream stream) {
 CUresult cuEventCreate(CUevent *event, unsigned /*flags*/) {
   return call("cuEventCreate", a_context, [&] { return *event = new CUevent_st, 0; });
 }
-CUresult cuEventRecord(CUevent /*event*/, CUstream /*stream*/) {
-  return call("cuEventRecord", on_a_stream(), [] { return 0; });
+CUresult cuEventRecord(CUevent /*event*/, CUstream stream) {
+  return call("cuEventRecord", on_a_stream(), [&] { return catch_up(stream); });
 }
 CUresult cuEventQuery(CUevent /*event*/) {
   return call("cuEventQuery", on_a_stream(), [] { return 0; });

@@ -62,5 +62,7 @@ RETURNS_CODE(clBuildProgram) RETURNS_CODE(clGetProgramBuildInfo) RETURNS_CODE(cl
 RETURNS_CODE(clGetKernelWorkGroupInfo) RETURNS_CODE(clSetKernelArg) RETURNS_CODE(clEnqueueWriteBuffer)
 RETURNS_CODE(clEnqueueReadBuffer) RETURNS_CODE(clEnqueueCopyBuffer) RETURNS_CODE(clEnqueueNDRangeKernel)
 RETURNS_CODE(clEnqueueMarkerWithWaitList) RETURNS_CODE(clFlush) RETURNS_CODE(clWaitForEvents) RETURNS_CODE(clGetEventInfo)
+RETURNS_CODE(clGetMemObjectInfo) RETURNS_CODE(clGetCommandQueueInfo) RETURNS_CODE(clGetContextInfo)
+PASSES(clRetainContext) PASSES(clRetainCommandQueue) PASSES(clRetainMemObject)
 PASSES(clFinish) PASSES(clEnqueueUnmapMemObject) PASSES(clReleaseContext) PASSES(clReleaseCommandQueue)
 PASSES(clReleaseMemObject) PASSES(clReleaseProgram) PASSES(clReleaseKernel) PASSES(clReleaseEvent)

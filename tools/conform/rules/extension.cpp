@@ -14,8 +14,10 @@ constexpr int64_t items = 5003;
 template <class Table> Table extension(Exam &exam, const char *name) {
   const auto *const table = static_cast<const Table *>(exam.rig().with_queues().subject.find_extension(name));
   if (table == nullptr) throw Skip{concat("it does not offer ", name)};
-  require(table->struct_size >= sizeof *table && table->reserved == 0, "the table of ", name, " has a struct_size of ",
-          table->struct_size, ", not ", sizeof *table, ", or its reserved field is not 0");
+  require(table->struct_size >= sizeof *table, "the table of ", name, " has a struct_size of ", table->struct_size,
+          ", not ", sizeof *table);
+  if constexpr (requires { table->reserved; })
+    require(table->reserved == 0, "the reserved field of ", name, " is not 0");
   return *table;
 }
 
@@ -190,9 +192,58 @@ void record_lifetime(Exam &exam) {
   try_saxpy(exam.rig(), exam.saxpy(), "saxpy, after a recording outlived its arrays");
 }
 
+// The backend's own handles stand in for a program's.
+void native_wrap(Exam &exam) {
+  const auto table = extension<berth_native_extension>(exam, BERTH_NATIVE_EXTENSION);
+  require(table.locate && table.wrap_memory && table.wrap_queue && table.memory_handle && table.queue_handle &&
+              (table.join_context == nullptr || table.context_handle != nullptr),
+          "the table of " BERTH_NATIVE_EXTENSION " lacks a function");
+  Rig &rig = exam.rig();
+  Subject &subject = rig.subject;
+  constexpr uint64_t size = 4096;
+  const Memory own = rig.allocate(BERTH_MEMORY_DEVICE, size), pinned = rig.allocate(BERTH_MEMORY_PINNED, 2 * size);
+  for (uint64_t i = 0; i < 2 * size; ++i) pinned.host[i] = static_cast<char>(1 + i % 251);
+  Queue queue(rig);
+  std::array<void *, 2> handles{};
+  void *context = nullptr;
+  subject.call("memory_handle", table.memory_handle, own.handle.get(), &handles[BERTH_NATIVE_MEMORY]);
+  subject.call("queue_handle", table.queue_handle, queue.handle.get(), &handles[BERTH_NATIVE_QUEUE]);
+  if (table.context_handle != nullptr)
+    subject.call("context_handle", table.context_handle, rig.context.get(), &context);
+  for (const uint32_t kind : {BERTH_NATIVE_MEMORY, BERTH_NATIVE_QUEUE}) {
+    uint32_t device = BERTH_ANY_DEVICE;
+    void *found = nullptr;
+    subject.call("locate", table.locate, subject.instance(), kind, handles[kind], &device, &found);
+    require(device == BERTH_ANY_DEVICE ||
+                (subject.device_at(device) != nullptr && subject.device_at(device)->name == rig.device.name),
+            "locate gave the device ", device, " for a handle of another");
+    require(found == nullptr || found == context, "locate gave another context than context_handle does");
+  }
+  {
+    berth_memory *memory = nullptr;
+    berth_queue *wrapped = nullptr;
+    berth_role role = BERTH_SCALAR;
+    subject.call("wrap_memory", table.wrap_memory, rig.context.get(), handles[BERTH_NATIVE_MEMORY], size, &memory,
+                 &role);
+    const Memory same{subject.own(memory, "release", rig.table.release)};
+    require(role == BERTH_INOUT, "wrap_memory did not give BERTH_INOUT for memory that can be written");
+    Queue other(rig);
+    subject.call("wrap_queue", table.wrap_queue, rig.context.get(), handles[BERTH_NATIVE_QUEUE], &wrapped);
+    other.handle = subject.own(wrapped, "destroy_queue", rig.table.destroy_queue);
+    other.copy(same, 0, pinned, 0, size);
+    other.finish();
+  }
+  queue.copy(pinned, size, own, 0, size);
+  queue.finish();
+  require(Bytes(pinned.host, size) == Bytes(pinned.host + size, size),
+          "what was copied to the wrapped memory is not in the original");
+  if (table.await_context != nullptr) subject.call("await_context", table.await_context, rig.context.get());
+}
+
 constexpr Rule rules[] = {{"extension.names", extension_names}, {"import.copy", import_copy},
-                          {"import.launch", import_launch},     {"record.replay", record_replay},
-                          {"record.replace", record_replace},   {"record.lifetime", record_lifetime}};
+                          {"import.launch", import_launch},     {"native.wrap", native_wrap},
+                          {"record.replay", record_replay},     {"record.replace", record_replace},
+                          {"record.lifetime", record_lifetime}};
 
 } // namespace
 

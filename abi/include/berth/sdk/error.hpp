@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <new>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -64,6 +65,15 @@ template <class Body, class Report> berth_status guard(Body &&body, Report &&rep
   } catch (...) {
     return fail(BERTH_ERROR_DRIVER, "an exception of unknown type was thrown", "", true);
   }
+}
+
+// Calls `body`, and returns whatever it throws.
+template <class Body> std::optional<Error> failure_of(Body &&body) {
+  std::optional<Error> failure;
+  guard(body, [&](berth_status code, const char *message, const char *remedy, bool ran) {
+    failure.emplace(code, message, remedy).ran = ran;
+  });
+  return failure;
 }
 
 // The guard of a plugin's function: fills the caller's berth_error.
