@@ -29,6 +29,7 @@ Device &only_one(const std::vector<Device *> &devices) {
 // The device and the context that one of the program's handles belongs to.
 Anchor locate(Runtime &runtime, const char *named, uint32_t kind, void *handle) {
   std::vector<Device *> devices = devices_named(runtime, named);
+  if (kind == BERTH_NATIVE_MEMORY && devices[0]->in_place()) return {};
   const std::shared_ptr<Driver> driver = devices[0]->shared_driver();
   uint32_t place = BERTH_ANY_DEVICE;
   void *context = nullptr;
@@ -49,10 +50,10 @@ std::shared_ptr<Buffer> api::wrap(Runtime &runtime, const char *device, void *ha
   about("the memory cannot be wrapped", [&] {
     required(handle, "its handle");
     Anchor anchor = device != nullptr ? locate(runtime, device, BERTH_NATIVE_MEMORY, handle) : Anchor{};
-    if (offset != 0 && device != nullptr && !anchor.context->driver().has_addresses())
+    if (offset != 0 && anchor.device != nullptr && !anchor.context->driver().has_addresses())
       throw Error(BERTH_ERROR_ARGUMENT, concat("it starts at an offset, which ", anchor.place(), " cannot take"));
     anchor.handle = static_cast<char *>(handle) + offset;
-    if (device == nullptr && reinterpret_cast<uintptr_t>(anchor.handle) % berth_type_size(type) != 0)
+    if (anchor.device == nullptr && reinterpret_cast<uintptr_t>(anchor.handle) % berth_type_size(type) != 0)
       throw Error(BERTH_ERROR_ARGUMENT, concat("it is not aligned to ", berth_type_size(type), " bytes"));
     anchor.is_read_only = is_read_only;
     buffer->wrap(std::move(anchor));

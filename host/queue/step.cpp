@@ -7,9 +7,10 @@ namespace {
 
 std::atomic<uint64_t> stamps{0};
 
-std::vector<berth_arg> checked(const Kernel &kernel, std::span<const berth_arg> args) {
-  if (const Call call(kernel.signature, args); !call.empty()) check_arrays(kernel, call, args);
-  return {args.begin(), args.end()};
+Call checked(const Kernel &kernel, std::span<const berth_arg> args) {
+  const Call call(kernel.signature, args);
+  if (!call.empty()) check_arrays(kernel, call, args);
+  return call;
 }
 
 } // namespace
@@ -25,13 +26,13 @@ void Accesses::add(const Call &call) {
 }
 
 Step::Step(Kernel &kernel, std::span<const berth_arg> args)
-    : kernel(kernel), args(checked(kernel, args)), stamp(++stamps) {}
+    : kernel(kernel), args(args.begin(), args.end()), stamp(++stamps) {}
 
 void Sequence::add(Kernel &kernel, std::span<const berth_arg> args) {
   if (&kernel.runtime != &runtime)
     throw Error(BERTH_ERROR_ARGUMENT, concat(kernel.signature.name, " belongs to another runtime than the sequence"));
+  const Call call = checked(kernel, args);
   auto step = std::make_shared<const Step>(kernel, args);
-  const Call call = step->call();
   const std::lock_guard changing(changing_);
   draft_.accesses.add(call);
   for (size_t i = 0; i < call.arg_count(); ++i)
@@ -53,6 +54,7 @@ void Sequence::set_scalar(size_t step, size_t position, const berth_arg &value) 
                 concat("position ", position, ", counting from 0, is not a scalar of ", kernel.signature.text));
   std::vector<berth_arg> args = draft_.steps[step]->args;
   args[position] = value;
+  checked(kernel, args);
   draft_.steps[step] = std::make_shared<const Step>(kernel, args);
   if (parameters[position].is_size) ++draft_.layout;
   script_ = nullptr;

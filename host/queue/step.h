@@ -24,7 +24,7 @@ private:
 };
 
 struct Step {
-  // Checks the arguments. Throws ERROR_ARGUMENT.
+  // The arguments have been checked.
   Step(Kernel &kernel, std::span<const berth_arg> args);
   Call call() const { return {kernel.signature, args}; }
 

@@ -129,7 +129,7 @@ TEST_SUITE("cpp") {
       const berth::Runtime borrowed = berth::Runtime::borrow(raw);
       berth_buffer *made = nullptr;
       REQUIRE(berth_create_buffer(borrowed.get(), BERTH_F32, 2, &made) == BERTH_OK);
-      const auto buffer = berth::Buffer<float>::adopt(borrowed, made, 2);
+      const auto buffer = berth::Buffer<float>::adopt(borrowed, made);
       CHECK(berth_write_buffer(buffer.get(), 0, 2, Floats{3, 4}.data()) == BERTH_OK);
       CHECK(content(buffer) == Floats{3, 4});
     }

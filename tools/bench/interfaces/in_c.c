@@ -2,6 +2,8 @@
 #include "scene.h"
 #include "standard.h"
 
+#include <dlpack/dlpack.h>
+
 #include <stdlib.h>
 
 #define TRY(call)                          \
@@ -18,6 +20,7 @@
 static berth_status open_on(const scene *s, berth_runtime **runtime) {
   berth_options options = BERTH_OPTIONS_INIT;
   options.devices = s->device;
+  options.trace = s->trace;
   return berth_open(&options, runtime);
 }
 
@@ -27,6 +30,14 @@ static berth_status record_chain(const scene *s, berth_sequence *sequence) {
     TRY(berth_record(sequence, s->saxpy, args, 4));
   }
   return BERTH_OK;
+}
+
+static berth_status share_all(scene *s) {
+  void *handle;
+  TRY(berth_share_buffer(s->buffer_x, s->device, &s->handle_x));
+  TRY(berth_share_buffer(s->buffer_y, s->device, &handle));
+  /* A device that works in place has no queue to share. */
+  return berth_buffer_is_on(s->buffer_y, NULL) ? BERTH_OK : berth_share_queue(s->queue, &handle);
 }
 
 berth_status open_scene(scene *s, scene_stage stage) {
@@ -46,6 +57,7 @@ berth_status open_scene(scene *s, scene_stage stage) {
   TRY(berth_write_buffer(s->buffer_x, 0, s->n, s->x));
   TRY(berth_create_queue(s->runtime, s->device, &s->queue));
   TRY(berth_create_sequence(s->runtime, &s->chain));
+  if (stage == STAGE_SHARED) TRY(share_all(s));
   return record_chain(s, s->chain);
 }
 
@@ -154,6 +166,22 @@ static berth_status replay(const scene *s) {
   return berth_finish(s->queue);
 }
 
+static berth_status wrap(const scene *s) {
+  berth_buffer *buffer;
+  TRY(berth_wrap_buffer(s->runtime, s->device, s->handle_x, BERTH_F32, s->n, &buffer));
+  berth_free_buffer(buffer);
+  return BERTH_OK;
+}
+
+static berth_status tensor(const scene *s) {
+  DLManagedTensor *given;
+  berth_buffer *taken;
+  TRY(berth_to_dlpack(s->buffer_x, s->device, NULL, 0, &given));
+  TRY(berth_from_dlpack(s->runtime, given, &taken));
+  berth_free_buffer(taken);
+  return BERTH_OK;
+}
+
 static berth_status explain(const scene *s) {
   const berth_arg args[] = ON_ARRAYS(s->x, s->y);
   const berth_explanation *explanation;
@@ -189,6 +217,11 @@ const feature_jobs c_jobs[] = {{"open", open_and_find, generated_open_and_find},
                                {"event", event, NULL},
                                {"record", record, generated_record},
                                {"replay", replay, NULL},
+                               {"shared-buffers", buffers, generated_buffers},
+                               {"shared-queue", queue, generated_queue},
+                               {"wrap", wrap, NULL},
+                               {"tensor", tensor, NULL},
+                               {"traced", arrays, generated_arrays},
                                {"explain", explain, NULL},
                                {"check", check, NULL},
                                {"devices", devices, NULL},

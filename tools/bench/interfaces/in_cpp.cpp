@@ -2,6 +2,8 @@
 #include "scene.h"
 #include "standard.h"
 
+#include <dlpack/dlpack.h>
+
 namespace {
 
 using namespace berth;
@@ -11,7 +13,7 @@ struct Owners {
       : n(static_cast<size_t>(s.n)), runtime(Runtime::borrow(s.runtime)), any(Kernel::adopt(runtime, s.saxpy).value()),
         typed(standard_saxpy_find(runtime).value()), x(s.x, n), y(s.y, n),
         pinned_x(Pinned<float>::adopt(runtime, s.pinned_x, n)), pinned_y(Pinned<float>::adopt(runtime, s.pinned_y, n)),
-        buffer_x(Buffer<float>::adopt(runtime, s.buffer_x, n)), buffer_y(Buffer<float>::adopt(runtime, s.buffer_y, n)),
+        buffer_x(Buffer<float>::adopt(runtime, s.buffer_x)), buffer_y(Buffer<float>::adopt(runtime, s.buffer_y)),
         queue(Queue::adopt(runtime, s.queue)), chain(Sequence::adopt(runtime, s.chain)) {}
 
   size_t n; // As a container's size is, so that each call has to convert it.
@@ -70,6 +72,15 @@ berth_status replay(const scene *s) {
   return o.queue.finish().code();
 }
 
+berth_status wrap(const scene *s) {
+  return wrap_buffer<float>(owners(s).runtime, s->device, s->handle_x, owners(s).n).code();
+}
+
+berth_status tensor(const scene *s) {
+  return from_dlpack<float>(owners(s).runtime, to_dlpack<DLManagedTensor>(owners(s).buffer_x, s->device).value())
+      .code();
+}
+
 template <auto Saxpy> berth_status explain(const scene *s) {
   const Owners &o = owners(s);
   return (o.*Saxpy).explain(o.n, 2.0F, o.x, o.y).code();
@@ -98,6 +109,11 @@ const feature_jobs cpp_jobs[] = {{"open", open_and_find, generated_open_and_find
                                  {"event", event, nullptr},
                                  {"record", record<&Owners::any>, record<&Owners::typed>},
                                  {"replay", replay, nullptr},
+                                 runs<&Owners::buffer_x, &Owners::buffer_y>("shared-buffers"),
+                                 {"shared-queue", queue<&Owners::any>, queue<&Owners::typed>},
+                                 {"wrap", wrap, nullptr},
+                                 {"tensor", tensor, nullptr},
+                                 runs<&Owners::x, &Owners::y>("traced"),
                                  {"explain", explain<&Owners::any>, explain<&Owners::typed>},
                                  {"check", check_file, nullptr},
                                  {"devices", devices, nullptr},

@@ -42,6 +42,11 @@ const Feature features[] = {
     {"event", "mark, and wait", none},
     {"record", "record a chain", items},
     {"replay", "replay a chain, and finish", items},
+    {"shared-buffers", "run on shared buffers", items, {}, STAGE_SHARED},
+    {"shared-queue", "queue a chain on a shared queue, and finish", items, {}, STAGE_SHARED},
+    {"wrap", "wrap memory, and free the buffer", items, {}, STAGE_SHARED},
+    {"tensor", "give a tensor, and take it back", items, {}, STAGE_SHARED},
+    {"traced", "run on arrays, with a trace", items, {}, STAGE_TRACED},
     {"explain", "explain", items, {"explain", "saxpy", "--size"}, STAGE_KERNEL},
     {"check", "check a file", file, {"check"}, STAGE_RUNTIME},
     {"devices", "list the devices", none, {"devices"}, STAGE_RUNTIME},
@@ -68,14 +73,16 @@ public:
     scene_.device = options.device.c_str();
     scene_.file = options.files.empty() ? "" : options.files[std::min(input, options.files.size() - 1)].c_str();
     scene_.n = options.sizes[std::min(input, options.sizes.size() - 1)];
+    scene_.trace = stage == STAGE_TRACED ? trace_.c_str() : "";
     berth::Result<>(open_scene(&scene_, stage)).value();
-    if (stage == STAGE_ALL) adopt_scene(&scene_);
+    if (stage >= STAGE_ALL) adopt_scene(&scene_);
   }
   Scene(const Scene &) = delete;
   Scene &operator=(const Scene &) = delete;
   ~Scene() {
     drop_scene(&scene_);
     close_scene(&scene_);
+    unlink(trace_.c_str());
   }
 
   void warm_up(job *work) const { berth::Result<>(work(&scene_)).value(); }
@@ -85,6 +92,7 @@ public:
   }
 
 private:
+  fs::path trace_ = fs::temp_directory_path() / fmt::format("berth-interfaces-{}.json", getpid());
   scene scene_{};
 };
 
@@ -159,9 +167,11 @@ template <class Visit> void each_row(const Options &options, const Visit &visit)
 void in_one_process(const Options &options) {
   fmt::print("| On {} | Input | C, us | C again | C++ | Generated C | Generated C++ |\n", options.device);
   fmt::print("| --- | --- | --- | --- | --- | --- | --- |\n");
-  std::map<size_t, Scene> scenes;
+  std::map<std::pair<size_t, scene_stage>, Scene> scenes;
   each_row(options, [&](const Feature &feature, size_t index, const std::string &, const std::string &label) {
-    const Scene &scene = scenes.try_emplace(index, options, index, STAGE_ALL).first->second;
+    const scene_stage stage = std::max(feature.stage, STAGE_ALL);
+    if (stage == STAGE_SHARED && options.device.starts_with("vulkan")) return; // It has no handles.
+    const Scene &scene = scenes.try_emplace({index, stage}, options, index, stage).first->second;
     std::vector<Work> works;
     for (const std::string &way : ways) {
       job *const work = job_for(feature, way);
@@ -195,7 +205,8 @@ void repeat_alone(const Options &options) {
   each_row(options, [&](const Feature &feature, size_t index, const std::string &, const std::string &) {
     job *const work = job_for(feature, options.way);
     if (work == nullptr) throw std::runtime_error(fmt::format("{} has no part in {}", options.way, feature.name));
-    const Scene scene(options, index, options.is_bare && options.way == "c" ? feature.stage : STAGE_ALL);
+    const Scene scene(options, index,
+                      options.is_bare && options.way == "c" ? feature.stage : std::max(feature.stage, STAGE_ALL));
     if (!options.is_bare) scene.warm_up(work);
     scene.repeat(work, options.repeats);
   });

@@ -6,11 +6,19 @@
 
 enum { CHAIN_LENGTH = 16 };
 
-/* How much of a scene is set up. Each has all that those before it have. */
-typedef enum scene_stage { STAGE_RUNTIME, STAGE_KERNEL, STAGE_ARRAYS, STAGE_ALL } scene_stage;
+/* How much of a scene is set up. Each has all that those before it have, but the last two are
+ * STAGE_ALL with its buffers and its queue shared, and with a trace. */
+typedef enum scene_stage {
+  STAGE_RUNTIME,
+  STAGE_KERNEL,
+  STAGE_ARRAYS,
+  STAGE_ALL,
+  STAGE_SHARED,
+  STAGE_TRACED
+} scene_stage;
 
 typedef struct scene {
-  const char *device, *file;
+  const char *device, *file, *trace;
   int64_t n;
 
   berth_runtime *runtime;
@@ -19,10 +27,11 @@ typedef struct scene {
   berth_buffer *buffer_x, *buffer_y;
   berth_work_queue *queue;
   berth_sequence *chain;
-  void *owners; /* The same objects in C++. */
+  void *handle_x; /* Of buffer_x, once that is shared. */
+  void *owners;   /* The same objects in C++. */
 } scene;
 
-/* The first three fields are set before, and the rest are 0. */
+/* The first four fields are set before, and the rest are 0. */
 BERTH_EXTERN berth_status open_scene(scene *s, scene_stage stage);
 BERTH_EXTERN void close_scene(scene *s);
 /* These hand the objects of a whole scene to C++, and destroy them there before the scene is closed. */

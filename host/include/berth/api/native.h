@@ -15,7 +15,7 @@
 #include <berth/api/queue.h>
 
 /* A shared buffer that is the program's memory, which must outlive it and any sequence that has it. A device pointer is
- * a multiple of 16. With a null device, `handle` is an address on the host. */
+ * a multiple of 16. With a null device or the CPU, `handle` is an address on the host. */
 BERTH_API berth_status berth_wrap_buffer(berth_runtime *runtime, const char *device, void *handle, berth_type type,
                                          int64_t count, berth_buffer **buffer);
 

@@ -34,7 +34,7 @@ public:
   static Result<Buffer> create(const Runtime &runtime, size_t count) {
     berth_buffer *made = nullptr;
     return {Result<>(berth_create_buffer(runtime.get(), type_of<T>, static_cast<int64_t>(count), &made)),
-            adopt(runtime, made, count)};
+            adopt(runtime, made)};
   }
   template <class Array> static Result<Buffer> copy_of(const Runtime &runtime, const Array &array) {
     Result<Buffer> made = create(runtime, std::size(array));
@@ -42,10 +42,10 @@ public:
     if (const Result<> written = made->write(array); !written) return written.error();
     return made;
   }
-  // `handle` must be a buffer of `count` T.
-  static Buffer adopt(const Runtime &runtime, berth_buffer *handle, size_t count) { return {runtime, handle, count}; }
+  // `handle` must be a buffer of T.
+  static Buffer adopt(const Runtime &runtime, berth_buffer *handle) { return {runtime, handle}; }
 
-  size_t size() const noexcept { return get() != nullptr ? count_ : 0; }
+  size_t size() const noexcept { return static_cast<size_t>(berth_buffer_count(get())); }
 
   // These copy the whole array, to or from the buffer's elements from `first` on.
   template <class Array> Result<> write(const Array &from, size_t first = 0) {
@@ -67,15 +67,13 @@ public:
   bool is_on(Text device = {}) const { return berth_buffer_is_on(get(), device) != 0; }
 
 private:
-  Buffer(const Runtime &runtime, berth_buffer *handle, size_t count) : Owner(runtime, handle), count_(count) {}
+  using Owner::Owner;
 
   template <class Element> Result<Span<Element>> map_as(berth_role role) const {
     void *data = nullptr;
     return {Result<>(berth_map_buffer(get(), role, &data)),
-            Span<Element>(static_cast<T *>(data), data != nullptr ? count_ : 0)};
+            Span<Element>(static_cast<T *>(data), data != nullptr ? size() : 0)};
   }
-
-  size_t count_ = 0;
 };
 
 } // namespace v1

@@ -20,7 +20,7 @@ template <class Tensor> inline constexpr bool is_versioned = std::is_same_v<Tens
 template <class T> Result<Buffer<T>> wrap_buffer(const Runtime &runtime, Text device, void *handle, size_t count) {
   berth_buffer *made = nullptr;
   return {Result<>(berth_wrap_buffer(runtime.get(), device, handle, type_of<T>, static_cast<int64_t>(count), &made)),
-          Buffer<T>::adopt(runtime, made, count)};
+          Buffer<T>::adopt(runtime, made)};
 }
 
 inline Result<Queue> wrap_queue(const Runtime &runtime, Text device, void *handle) {
@@ -47,7 +47,7 @@ template <class T, class Tensor> Result<Buffer<T>> from_dlpack(const Runtime &ru
   berth_status status = BERTH_OK;
   if constexpr (internal::is_versioned<Tensor>) status = berth_from_dlpack_versioned(runtime.get(), tensor, &made);
   else status = berth_from_dlpack(runtime.get(), tensor, &made);
-  return {Result<>(status), Buffer<T>::adopt(runtime, made, static_cast<size_t>(berth_buffer_count(made)))};
+  return {Result<>(status), Buffer<T>::adopt(runtime, made)};
 }
 
 // An empty shape is one dimension.
