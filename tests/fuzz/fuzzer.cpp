@@ -15,8 +15,9 @@ extern "C" int LLVMFuzzerInitialize(int * /*argc*/, char *** /*argv*/) {
     if (name == nullptr) std::cout << parser.name << "\n";
     else if (parser.name == name) chosen = &parser;
   }
-  if (chosen == nullptr) std::exit(name == nullptr ? 0 : 2);
-  return 0;
+  if (chosen != nullptr) return 0;
+  if (name != nullptr) std::cerr << "no parser is named " << name << "; without BERTH_FUZZ, this lists them\n";
+  std::exit(name == nullptr ? 0 : 2);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,4 +1,4 @@
-/* The first program of the manual, checking itself: first [ITEMS [CALLS]].
+/* A first program that checks itself: first [ITEMS [CALLS]].
  * Each call prints where it ran, or "error: " and why. The status is 1 for a wrong result or for input that a failed
  * call has changed, and otherwise 0. */
 #include <berth/berth.h>

@@ -8,18 +8,20 @@ std::string wanted() {
   return text != nullptr ? text : "";
 }
 
+constexpr const char *third_party = "third:0";
+std::string third_partys_plugin() { return built("tests/fakes/third.so"); }
+
 } // namespace
 
-Backend::Backend() {
+Backend::Backend() : id(wanted()) {
   for (const char *pack : {"language", "natives"}) runtime.load_pack(pack);
-  if (wanted() == "third:0") berth_load_plugin(runtime.handle, built("tests/fakes/third.so").c_str());
-  id = wanted();
+  if (id == third_party) REQUIRE(berth_load_plugin(runtime.handle, third_partys_plugin().c_str()) == BERTH_OK);
   placement.device = id.c_str();
 }
 
 Backend &Backend::get() {
-  static Backend &backend =
-      *new Backend; // Closed during exit, it would leave its driver alone, which looks like a leak.
+  // Closed during exit, it would leave its driver alone, which looks like a leak.
+  static Backend &backend = *new Backend;
   return backend;
 }
 
@@ -61,6 +63,14 @@ void Backend::with_each_image(const std::string &kernel, const std::function<voi
 void Backend::run(const std::string &kernel, const std::vector<berth_arg> &args) const {
   const Call result = call(kernel, args);
   CHECK_MESSAGE(result.status == BERTH_OK, result.error);
+}
+
+void Backend::verify(std::vector<std::string> options, size_t images) const {
+  options.insert(options.begin(), {"verify", "--devices", id});
+  if (id == third_party) options.insert(options.end(), {"--pack", third_partys_plugin()});
+  const Result result = berth(options);
+  CHECK_MESSAGE(result.status == 0, result.out, result.err);
+  CHECK(count(result.out, id) >= images);
 }
 
 } // namespace test

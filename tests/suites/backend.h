@@ -11,6 +11,7 @@ namespace test {
 class Backend {
 public:
   static Backend &get();
+  // The first call also turns a backend and a kind in BERTH_TEST_DEVICE into an id, for get() and for children.
   static bool is_missing();
 
   // Calls `check` with each image of the kernel that fits the device in force.
@@ -19,6 +20,8 @@ public:
     return runtime.run(kernel, args, &placement);
   }
   void run(const std::string &kernel, const std::vector<berth_arg> &args) const;
+  // Checks that `berth verify`, with these options, passes at least `images` images on the device.
+  void verify(std::vector<std::string> options, size_t images) const;
 
   Runtime runtime{""};
   std::string id;

@@ -1,3 +1,4 @@
+// The standard kernels, on each device.
 #include "suites/backend.h"
 
 #include <algorithm>
@@ -43,14 +44,7 @@ BACKEND_SUITE {
     }
   }
 
-  TEST_CASE("every image of every standard kernel agrees with the reference") {
-    const std::string id = Backend::get().id;
-    std::vector<std::string> command{"verify", "--devices", id};
-    if (id == "third:0") command.insert(command.end(), {"--pack", built("tests/fakes/third.so")});
-    const Result result = berth(command);
-    CHECK_MESSAGE(result.status == 0, result.out, result.err);
-    CHECK(count(result.out, id) >= 10);
-  }
+  TEST_CASE("every image of every standard kernel agrees with the reference") { Backend::get().verify({}, 10); }
 
   TEST_CASE("a convolution over 16384 - 5 outputs touches nothing past its arrays") {
     Backend &backend = Backend::get();

@@ -12,33 +12,43 @@ using namespace test;
 
 namespace {
 
-// Runs every image on fresh copies of the arrays that follow `args`, and checks each against its wanted content.
-template <class... T>
-void expect(const std::string &kernel, const std::vector<berth_arg> &args,
-            const std::pair<T, std::vector<T>> &...outputs) {
-  Backend::get().with_each_image(kernel, [&] {
-    std::tuple got{std::vector<T>(outputs.second.size(), outputs.first)...};
-    std::apply(
-        [&](auto &...arrays) {
-          std::vector<berth_arg> all = args;
-          (all.push_back(array(arrays, std::is_same_v<T, uint16_t> ? berth_type{BERTH_F16} : type_of<T>)), ...);
-          Backend::get().run(kernel, all);
-          const auto compare = [position = 0](const auto &ours, const auto &wanted) mutable {
-            const auto [a, b] = std::ranges::mismatch(ours, wanted);
-            CHECK_MESSAGE((a == ours.end()), "output ", position, ", element ", a - ours.begin(), ": ", +*a, " is not ",
-                          +*b);
-            ++position;
-          };
-          auto each = compare;
-          (each(arrays, outputs.second), ...);
-        },
-        got);
-  });
-}
+// An array that a kernel writes: the value that fills it beforehand, and what it must hold afterwards.
+template <class T> struct Output {
+  T start;
+  std::vector<T> wanted;
+};
 
-template <class T> std::pair<T, std::vector<T>> from(std::type_identity_t<T> start, std::vector<T> wanted) {
+template <class T> Output<T> from(std::type_identity_t<T> start, std::vector<T> wanted) {
   return {start, std::move(wanted)};
 }
+
+// Nothing here is a u16, so those stand for f16.
+template <class T> constexpr berth_type element_type = std::is_same_v<T, uint16_t> ? berth_type{BERTH_F16} : type_of<T>;
+
+template <class T> void compare(int output, const std::vector<T> &got, const std::vector<T> &wanted) {
+  const auto differing = std::ranges::mismatch(got, wanted);
+  CHECK_MESSAGE((differing.in1 == got.end()), "output ", output, ", element ", differing.in1 - got.begin(), ": ",
+                +*differing.in1, " is not ", +*differing.in2);
+}
+
+// Runs every image with `args`, followed by a fresh array for each output.
+template <class... T>
+void expect(const std::string &kernel, const std::vector<berth_arg> &args, const Output<T> &...outputs) {
+  const auto run_on = [&](std::vector<T>... arrays) {
+    std::vector<berth_arg> all = args;
+    (all.push_back(array(arrays, element_type<T>)), ...);
+    Backend::get().run(kernel, all);
+    int output = 0;
+    (compare(output++, arrays, outputs.wanted), ...);
+  };
+  Backend::get().with_each_image(kernel, [&] { run_on(std::vector<T>(outputs.wanted.size(), outputs.start)...); });
+}
+
+// The errors that docs/language.md allows.
+double exact(double /*wanted*/) { return 0; }
+double three_ulps(double wanted) { return wanted == 0 ? 0 : std::ldexp(3, std::ilogb(wanted) - 23); }
+double of_exp(double wanted) { return 1e-5 * std::max(1.0, std::abs(wanted)); }
+double of_sin(double wanted) { return 5e-4 * std::max(1.0, std::abs(wanted)); }
 
 } // namespace
 
@@ -90,6 +100,7 @@ BACKEND_SUITE {
     Backend::get().run("conversions", {berth_i32(4), array(huge), array(as_int), array(as_byte), array(as_long),
                                        array(as_half, BERTH_F16), array(unused, BERTH_F16), array(unfused)});
     CHECK((as_int == std::vector{INT32_MAX, INT32_MIN, INT32_MAX, 0}));
+    CHECK((as_byte == std::vector<uint8_t>{255, 0, 255, 0}));
     CHECK((as_long == std::vector<int64_t>{3000000000, -3000000000, INT64_MAX, 0}));
     CHECK(std::equal(halves.end() - 3, halves.end(), as_half.begin()));
   }
@@ -111,18 +122,28 @@ BACKEND_SUITE {
     Backend::get().run("maths", {berth_i32(97), array(x), array(got)});
     for (size_t i = 0; i < x.size(); ++i) {
       const double v = x[i], size = std::abs(v);
-      const double wanted[] = {std::sqrt(size),    1 / std::sqrt(size + 1),
-                               std::exp(v),        std::exp2(v),
-                               std::log(size + 1), std::log2(size + 1),
-                               std::sin(v),        std::cos(v),
-                               std::tanh(40 * v),  std::atan2(v, 0.5),
-                               v * v * v,          std::floor(v),
-                               std::ceil(v),       std::rint(v),
-                               v * v + v,          1 / (v + 9)};
-      for (size_t k = 0; k < 16; ++k)
-        CHECK_MESSAGE(std::abs(got[16 * i + k] - wanted[k]) <=
-                          (k >= 6 && k <= 9 ? 5e-4 : 1e-5) * std::max(1.0, std::abs(wanted[k])),
-                      k, " of ", v);
+      const struct {
+        const char *name;
+        double wanted, (*tolerance)(double);
+      } results[] = {{"sqrt", std::sqrt(size), three_ulps},
+                     {"rsqrt", 1 / std::sqrt(size + 1), three_ulps},
+                     {"exp", std::exp(v), of_exp},
+                     {"exp2", std::exp2(v), of_exp},
+                     {"log", std::log(size + 1), of_exp},
+                     {"log2", std::log2(size + 1), of_exp},
+                     {"sin", std::sin(v), of_sin},
+                     {"cos", std::cos(v), of_sin},
+                     {"tanh", std::tanh(40 * v), of_sin},
+                     {"atan2", std::atan2(v, 0.5), of_sin},
+                     {"pow", v * v * v, of_exp},
+                     {"floor", std::floor(v), exact},
+                     {"ceil", std::ceil(v), exact},
+                     {"rint", std::rint(v), exact},
+                     {"fma", v * v + v, exact}, // Sixteenths lose nothing, fused or not.
+                     {"division", 1 / (v + 9), three_ulps}};
+      for (const float *ours = &got[std::size(results) * i]; const auto &result : results)
+        CHECK_MESSAGE(std::abs(*ours++ - result.wanted) <= result.tolerance(result.wanted), std::string(result.name),
+                      " at ", v);
     }
   }
 
@@ -218,13 +239,10 @@ BACKEND_SUITE {
   }
 
   TEST_CASE("random programs agree with the reference, bit for bit") {
-    const std::string id = Backend::get().id;
-    std::vector<std::string> command{"verify",      "--devices", id,       "--pack", built("tests/kernels/random.so"),
-                                     "--tolerance", "0",         "--size", "1000"};
-    if (id == "third:0") command.insert(command.end(), {"--pack", built("tests/fakes/third.so")});
-    for (int k = 0; k < 6; ++k) command.push_back("random" + std::to_string(k));
-    const Result result = test::berth(command);
-    CHECK_MESSAGE(result.status == 0, result.out, result.err);
-    CHECK(count(result.out, id) >= 6);
+    constexpr size_t programs = 6; // As tests/kernels/meson.build asks for.
+    std::vector<std::string> options{"--tolerance", "0", "--size", "1000"};
+    for (size_t k = 0; k < programs; ++k) options.push_back("random" + std::to_string(k));
+    options.insert(options.end(), {"--pack", built("tests/kernels/random.so")});
+    Backend::get().verify(options, programs);
   }
 }

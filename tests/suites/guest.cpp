@@ -1,5 +1,6 @@
 // Berth in a program that has threads, signals, descriptors and children of its own.
 #include "support/runtime.h"
+#include "support/trace.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -12,7 +13,6 @@
 #include <cfenv>
 #include <clocale>
 #include <csignal>
-#include <functional>
 #include <sstream>
 #include <thread>
 
@@ -29,26 +29,27 @@ TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
     if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,86 cuLaunchKernel#40=999 cuMemAlloc#9=2"}}))) return;
     const Runtime first, second("cuda:1,cpu");
     const std::string cubin = read_file(built("tests/kernels/saxpy-sm_90.cubin"));
+    berth_placement on_cpu = BERTH_PLACEMENT_INIT;
+    on_cpu.device = "cpu:0";
+    const std::vector<uint8_t> bytes(500000, 9);
     std::vector<std::jthread> threads(8);
     for (unsigned seed = 0; std::jthread & thread : threads) {
       thread = std::jthread([&, random = std::minstd_rand(++seed)]() mutable {
         for (int i = 0; i < 60; ++i) {
           const Runtime &runtime = random() % 2 == 0 ? first : second;
-          berth_placement on_cpu = BERTH_PLACEMENT_INIT;
-          on_cpu.device = "cpu:0";
-          const std::vector<uint8_t> bytes(500000, 9);
           std::vector<uint32_t> bins(256);
           switch (random() % 16) {
           case 0: CHECK(runtime.explain("conv3x3")["cpu:0"].verdict == "fits"); break;
           case 1: CHECK(runtime.device("cuda:1") != nullptr); break;
           case 2: CHECK(runtime.add_image("saxpy", "cubin", cubin) == ""); break;
           case 3: runtime.load_pack("natives"); break;
-          case 4: CHECK((i % 8 != 0 || berth_rescan(runtime.handle) == BERTH_OK)); break;
+          case 4:
+            if (i % 8 == 0) CHECK(berth_rescan(runtime.handle) == BERTH_OK);
+            break;
           case 5: CHECK(has(runtime.run("sum", {}).error, "sum: takes 3")); break;
           case 6:
-            CHECK(
-                (runtime.run("histogram", {berth_i64(500000), array(bytes), array(bins)}, &on_cpu).status == BERTH_OK &&
-                 bins[9] == 500000));
+            CHECK(runtime.run("histogram", {berth_i64(500000), array(bytes), array(bins)}, &on_cpu).status == BERTH_OK);
+            CHECK(bins[9] == 500000);
             break;
           case 7: CHECK(runtime.saxpy(300007, &on_cpu).status == BERTH_OK); break;
           default: CHECK(runtime.saxpy(1 + static_cast<int64_t>(random() % 200000)).status == BERTH_OK);
@@ -170,11 +171,10 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
   }
 
   TEST_CASE("the probe works with signals ignored and blocked and no standard descriptors, and leaves no process") {
-    if (const Scratch scratch; relaunched(with_fakes({{"FAKE_CUDA", "cuInit=orphan"},
-                                                      {"FAKE_VULKAN", "load=hang"},
-                                                      {"BERTH_PROBE_TIMEOUT_MS", "700"},
-                                                      {"FAKE_TRACE", scratch / "trace"},
-                                                      {"BERTH_ISOLATE", "1"}})))
+    if (const Scratch scratch; relaunched_with_fakes(scratch, {{"FAKE_CUDA", "cuInit=orphan"},
+                                                               {"FAKE_VULKAN", "load=hang"},
+                                                               {"BERTH_PROBE_TIMEOUT_MS", "700"},
+                                                               {"BERTH_ISOLATE", "1"}}))
       return;
     for (const bool is_unusual : {false, true}) {
       CHECK(holds_in_child([&] {
@@ -186,7 +186,7 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
         return ran && children_of(getpid()).empty() && (!is_unusual || open("/dev/null", O_RDONLY) == 0);
       }));
     }
-    std::istringstream lines(read_file(std::getenv("FAKE_TRACE")));
+    std::istringstream lines(trace());
     int orphans = 0;
     for (std::string line; std::getline(lines, line);) orphans += has(line, "orphan") && ends(std::stoi(line));
     CHECK(orphans == 2);
@@ -195,10 +195,8 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("exit and dlclose are clean at any moment") {
     std::minstd_rand random(3);
     for (int trial = 0; trial < 60; ++trial) {
-      const std::string how = trial < 4   ? "dlclose"
-                              : trial < 8 ? "late"
-                                          : "exit",
-                        delay = std::to_string(random() % (trial % 3 == 0 ? 5000 : 40000));
+      const std::string how = trial < 4 ? "dlclose" : trial < 8 ? "late" : "exit";
+      const std::string delay = std::to_string(random() % (trial % 3 == 0 ? 5000 : 40000));
       const Result result = run({built("tests/leaver"), built("host/api/libberth.so"), how, delay},
                                 with_fakes({{"FAKE_CUDA", ""},
                                             {"BERTH_DEVICES", "cuda,cpu,reference"},

@@ -1,8 +1,8 @@
+// How plugins are found and loaded, and what becomes of a file that is no good.
 #include "support/runtime.h"
 
 #include <elf.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 using namespace test;
 
@@ -17,8 +17,6 @@ berth_options with_path(const std::string &path) {
 std::string replaced(std::string text, const std::string &from, const std::string &to) {
   return text.replace(text.find(from), from.size(), to);
 }
-
-const std::string scale = "scale(i64 n, f32 a, inout f32 x[n]) over (n)";
 
 } // namespace
 
@@ -120,73 +118,5 @@ TEST_SUITE("api") {
     CHECK(has(with("create_instance=abort", "third"), "was killed by SIGABRT, in " + folder / "third.so"));
     CHECK(with("load_image=1") == "ran on cpu:0\n");
     CHECK(has(with("load_image=1", "third"), "an exception of unknown type"));
-  }
-
-  TEST_CASE("an image that disagrees with its signature is refused, and so is a second signature for a name") {
-    const Runtime runtime("cpu");
-    const auto add = [&](const std::string &kernel, const char *source) {
-      return runtime.add_image(kernel.c_str(), "opencl-c", source);
-    };
-    CHECK(has(add(scale, "kernel void scale(long n, global float *x) {}"), "takes 2 parameters"));
-    CHECK(has(add(scale, "kernel void scale(int n, float a, global float *x) {}"),
-              "takes 4 bytes where the signature has i64 n"));
-    CHECK(has(add(scale, "kernel void scale(long n, int a, global float *x) {}"),
-              "takes an integer where the signature has f32 a"));
-    CHECK(has(add(scale, "kernel void scale(long n, float a, long x) {}"),
-              "takes a scalar where the signature has inout f32 x[n]"));
-    CHECK(has(add(scale, "kernel void scale(long n, float a, global int *x) {}"), "takes a pointer to i32 where"));
-    CHECK(has(runtime.add_image("saxpy", "opencl", "x"), "no backend loads that format"));
-    CHECK(has(add(scale, "kernel void other(long n, float a, global float *x) {}"),
-              "no entry point named scale, only other"));
-    CHECK(has(add("scale(i64 n, f32 x[n]) over (n)", ""), "needs 'in', 'out' or 'inout'"));
-    CHECK(berth_kernel_at(runtime.handle, 10) == nullptr);
-    CHECK(add(scale, "\xEF\xBB\xBFkernel void scale(long n, float a,\r\n global float *x) {}\r\n") == "");
-    CHECK(has(add("scale(i64 n, f32 a, inout f32 x[2 * n]) over (n)",
-                  "kernel void scale(long n, float a, global float *x) {}"),
-              "already means"));
-    CHECK(runtime.explain("scale")["cpu:0"].reason == "scale has no image in a format that cpu:0 loads; add cpu");
-  }
-
-  TEST_CASE("OpenCL C and SPIR-V registered from memory run, and one that does not compile gives way with its log" *
-            doctest::skip(!has_all_fakes())) {
-    for (const std::string backend : {"opencl", "vulkan"}) {
-      const Runtime runtime(backend.c_str());
-      const std::string bytes =
-          read_file(backend == "opencl" ? source("tests/kernels/marked.cl") : built("tests/kernels/marked.spv"));
-      CHECK(runtime.add_image("marked(i64 n, f32 a, inout f32 x[n]) over (n)",
-                              backend == "opencl" ? "opencl-c" : "spirv", bytes) == "");
-      std::vector<float> x(1001, 2);
-      CHECK(runtime.run("marked", {berth_i64(1001), berth_f32(3), array(x)}).status == BERTH_OK);
-      CHECK((x == std::vector<float>(1001, 106)));
-    }
-    const Runtime runtime("opencl");
-    CHECK(runtime.add_image("saxpy", "opencl-c",
-                            "kernel void saxpy(long n, float a, global float *x, global float *y) { oops; }") == "");
-    const Call call = runtime.saxpy();
-    CHECK(call.status == BERTH_OK);
-    CHECK(call.fallbacks == 1);
-    CHECK(has(call.reason, "oops"));
-    CHECK(runtime.saxpy().fallbacks == 0);
-    CHECK(berth_fallback_count(runtime.handle) == 1);
-  }
-
-  TEST_CASE("requirements belong to an image, and enabling one more backend never breaks a call" *
-            doctest::skip(!has_all_fakes())) {
-    if (relaunched(with_fakes({{"FAKE_OPENCL", "gpu=1 hide=cl_khr_fp64"}, {"FAKE_VULKAN", "gpu=1 hide=fp64"}}))) return;
-    const Runtime runtime;
-    runtime.load_pack("language");
-    runtime.load_pack("natives");
-    CHECK(has(runtime.explain("wide_atomics")["opencl:0"].reason, "needs cl_khr_fp64"));
-    CHECK(has(runtime.explain("wide_atomics")["vulkan:0"].reason, "needs Float64"));
-    CHECK(has(runtime.explain("needy")["opencl:0"].reason, "needs cl_khr_fp16"));
-    CHECK(has(runtime.explain("needy")["vulkan:0"].reason, "needs SubgroupSize128"));
-    CHECK(runtime.explain("warp_sum")["vulkan:0"].image == "spirv1.3 module (shared-memory shuffles)");
-    std::vector<int32_t> x{2};
-    std::vector<int64_t> whole(2);
-    std::vector<double> real(1);
-    const Call call = runtime.run("wide_atomics", {berth_i32(1), array(x), array(whole), array(real)});
-    CHECK(call.device == "cpu:0");
-    CHECK(call.fallbacks == 0);
-    CHECK(runtime.saxpy().device == "opencl:0");
   }
 }

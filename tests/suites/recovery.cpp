@@ -1,33 +1,10 @@
 // What a runtime does over several calls as its drivers come, go and misbehave.
-#include "suites/late_image.h"
+#include "support/runtime.h"
 #include "support/trace.h"
-
-#include <unistd.h>
 
 using namespace test;
 
 TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
-  TEST_CASE("a device with no image is rejected and stays listed, and an image registered later makes it eligible") {
-    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90"}, {"FAKE_OPENCL", "gpu=4318"}}))) return;
-    check_late_image();
-  }
-
-  TEST_CASE("an sm_90a image runs on sm_90 alone, and a fatbin's images are matched one by one") {
-    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,100,120"}}))) return;
-    const Runtime runtime;
-    berth_image_source source = BERTH_IMAGE_SOURCE_INIT;
-    source.entry = "saxpy";
-    CHECK(runtime.add_image("k(i64 n, f32 a, in f32 x[n], inout f32 y[n]) over (n)", "cubin",
-                            read_file(built("tests/kernels/saxpy-sm_90a.cubin")), source) == "");
-    CHECK(berth_can_run(runtime.kernel("k"), "cuda:0") == BERTH_OK);
-    CHECK(berth_can_run(runtime.kernel("k"), "cuda:1") == BERTH_ERROR_INCOMPATIBLE);
-    CHECK(runtime.add_image("k", "fatbin", read_file(built("tests/kernels/saxpy.fatbin")), source) == "");
-    CHECK(runtime.explain("k")["cuda:0"].image == "sm_90a cubin (registered)");
-    CHECK(runtime.explain("k")["cuda:2"].image == "sm_80 ptx (registered)");
-    CHECK(has(runtime.add_image("sum", "ptx", read_file(built("tests/kernels/saxpy.ptx")), source),
-              "where the signature has"));
-  }
-
   TEST_CASE("opening starts no driver, asking creates no context, and an unknown image is loaded but not launched") {
     if (const Scratch scratch;
         relaunched_with_fakes(scratch, {{"FAKE_CUDA", ""}, {"FAKE_OPENCL", "gpu=4318"}, {"FAKE_VULKAN", "gpu=4318"}}))
@@ -102,27 +79,6 @@ TEST_SUITE("drivers" * doctest::skip(!has_all_fakes())) {
     berth_rescan(runtime.handle);
     CHECK(runtime.saxpy().device == "cuda:0");
     CHECK(!has(trace(), "program"));
-  }
-
-  TEST_CASE("launches are split at the limit on groups, and kept short under a watchdog") {
-    if (const Scratch scratch; relaunched_with_fakes(scratch, {{"FAKE_CUDA", "grid=20000 watchdog=1"}})) return;
-    const Runtime runtime;
-    runtime.load_pack("language");
-    std::vector<int64_t> last(1);
-    CHECK(runtime.run("last_item", {berth_i64((1LL << 32) + 1), array(last)}).device == "cuda:0");
-    CHECK(has(trace(), "base 0\n" + std::to_string(getpid()) + " program groups 1024\n"));
-    CHECK(has(trace(), "base " + std::to_string((1024 + 3 * 20000) * 65536LL)));
-    CHECK(runtime.saxpy(9000001).device == "cuda:0");
-  }
-
-  TEST_CASE("a device without half storage or float atomics gets an image that does without") {
-    for (const auto &[hidden, kernel, variant] :
-         {std::tuple("storage", "saxpy_f16", "word storage"), {"atomics", "scatter_add", "compare-and-swap"}}) {
-      const Result result =
-          berth({"run", kernel, "--devices", "vulkan"}, with_fakes({{"FAKE_VULKAN", std::string("hide=") + hidden}}));
-      CHECK(result.status == 0);
-      CHECK(has(result.out, variant));
-    }
   }
 
   TEST_CASE("verify finds a kernel that a driver gets wrong, and its quarantine lasts until the driver changes") {

@@ -19,6 +19,7 @@ inline bool has_plugin(const std::string &name) {
   return fs::exists(built("host/api/berth/plugins/berth-" + name + ".so"));
 }
 
+// "" if it cannot be read.
 std::string read_file(const fs::path &path);
 inline bool has(const std::string &text, const std::string &part) { return text.find(part) != std::string::npos; }
 size_t count(const std::string &text, const std::string &part);

@@ -12,6 +12,7 @@
 
 namespace test {
 
+// As <berth/abi/types.h> numbers them.
 template <class T>
 constexpr berth_type type_of = sizeof(T) | (std::is_floating_point_v<T> ? 0x30
                                             : std::is_signed_v<T>       ? 0x10
