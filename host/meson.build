@@ -40,6 +40,7 @@ core_library = static_library(
   dependencies: [abi, boost, compression, json, threads],
   gnu_symbol_visibility: 'inlineshidden',
   include_directories: host_headers,
+  pic: true,
 )
 core = declare_dependency(
   link_with: core_library,
@@ -55,7 +56,8 @@ helper = executable(
   'helper/witness.cpp',
   dependencies: core,
   install: true,
-  install_dir: get_option('libdir') / 'berth',
+  install_dir: own_folder,
 )
+own_files += helper
 
 install_subdir('include/berth', install_dir: get_option('includedir'))

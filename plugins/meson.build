@@ -5,7 +5,6 @@ subdir('opencl')
 subdir('vulkan')
 subdir('cpu')
 
-plugin_exports = ['-Wl,--version-script=' + meson.project_source_root() / 'abi/plugin.map']
 plugins = {}
 plugin_paths = []
 foreach name, backend : backends
@@ -24,12 +23,18 @@ foreach name, backend : backends
     link_args: plugin_exports,
     name_prefix: '',
     install: true,
-    install_dir: get_option('libdir') / 'berth/plugins',
+    install_dir: own_folder / 'plugins',
   )
   plugins += {name: plugin}
   plugin_paths += plugin.full_path()
 endforeach
 run_command(link_script, berth_folder / 'plugins', plugin_paths, check: true)
+
+# The arguments with which berth-compile makes an image for each of these plugins, and for the reference.
+every_image = ['--formats', 'reference']
+foreach _, backend : backends
+  every_image += backend['compile']
+endforeach
 
 foreach name, needs : {
   'cuda': 'the CUDA toolkit (nvcc on the PATH)',

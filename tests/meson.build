@@ -110,9 +110,6 @@ foreach name, run : runs
     timeout: 1800,
   )
 endforeach
-if not sanitized
-  test('install', find_program('suites/install.sh'), args: meson.project_build_root(), depends: all_built, suite: 'host', timeout: 300)
-endif
 
 # These programs link a driver, as one with GPU code of its own does.
 foreach backend, settings : {
@@ -135,6 +132,7 @@ foreach backend, settings : {
     test('sharing with ' + backend, program, depends: all_built, env: test_environment + environment, suite: suite, timeout: 600)
   endforeach
 endforeach
+subdir('install')
 subdir('abi')
 subdir('cpp')
 subdir('docs')

@@ -21,6 +21,17 @@ opengl_plugin = shared_library(
   name_prefix: '',
 )
 
+# project/ is a user's project, which tests/install builds in each way. Its programs are built here too, to be linted.
+project_pack = custom_target(
+  input: 'project/kernels.berth',
+  output: ['kernels.o', 'kernels.h'],
+  depfile: 'kernels.d',
+  command: [compile_kernels, '--header', '@OUTPUT1@', '--formats', 'cpu'],
+)
+foreach suffix : ['c', 'cpp']
+  executable('project-' + suffix, 'project/main.' + suffix, project_pack, dependencies: berth, link_language: 'cpp')
+endforeach
+
 # Each example program, and the arguments with which the tests run it.
 examples = {}
 stb = dependency('stb', include_type: 'system', static: true, required: get_option('examples'))

@@ -60,11 +60,5 @@ libberth = shared_library(
 )
 berth = declare_dependency(link_with: libberth, include_directories: '../include', dependencies: abi)
 
+# Where libberth looks for its helper and its plugins.
 berth_folder = meson.current_build_dir() / 'berth'
-
-configure_file(
-  input: 'berth.pc.in',
-  output: 'berth.pc',
-  configuration: pkgconfig_values,
-  install_dir: get_option('libdir') / 'pkgconfig',
-)

@@ -2,9 +2,16 @@ subdir('interfaces')
 
 # `berth bench` finds these in berth/, beside libberth: plain-BACKEND.so is a baseline, and first-NAME is a program whose
 # first result is timed.
-own_folder = get_option('libdir') / 'berth'
 bench_parts = [
-  executable('first-berth', 'first_berth.c', dependencies: berth, install: true, install_dir: own_folder, build_rpath: '$ORIGIN/..', install_rpath: '$ORIGIN/..'),
+  executable(
+    'first-berth',
+    'first_berth.c',
+    dependencies: berth,
+    build_rpath: '$ORIGIN/..',
+    install: true,
+    install_dir: own_folder,
+    install_rpath: '$ORIGIN/..',
+  ),
 ]
 baselines = {}
 if 'opencl' in plugins
@@ -40,9 +47,4 @@ foreach name, baseline : baselines
     install_dir: own_folder,
   )
 endforeach
-
-own_programs = [helper.full_path(), conform_paths]
-foreach part : bench_parts
-  own_programs += part.full_path()
-endforeach
-run_command(link_script, berth_folder, own_programs, check: true)
+own_files += bench_parts

@@ -53,8 +53,10 @@ berth_compile = executable(
   install: true,
 )
 
-# The start of a custom_target's command. Kernels are built with the project's own compiler and sanitizers.
-compile_kernels = [berth_compile, '@INPUT0@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', '--cxx', ' '.join(cpp.cmd_array())]
+# Kernels are built with the project's own compiler and sanitizers.
+kernel_toolchain = ['--cxx', ' '.join(cpp.cmd_array())]
 if get_option('b_sanitize') != 'none'
-  compile_kernels += '--cxx-flag=-fsanitize=' + get_option('b_sanitize')
+  kernel_toolchain += '--cxx-flag=-fsanitize=' + get_option('b_sanitize')
 endif
+# The start of a custom_target's command.
+compile_kernels = [berth_compile, '@INPUT0@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', kernel_toolchain]

@@ -1,19 +1,10 @@
-conform_formats = ['cpu', 'reference', 'opencl-c']
-conform_flags = []
-if 'vulkan' in plugins
-  conform_formats += 'spirv'
-endif
-if 'cuda' in plugins
-  conform_formats += ['cubin', 'ptx']
-  conform_flags += ['--nvcc', nvcc.full_path(), cuda_targets]
-endif
 conform_kernels = custom_target(
   input: 'conform.berth',
   output: 'conform.so',
   depfile: 'conform.d',
-  command: [compile_kernels, '--name', 'conform-kernels', '--formats', ','.join(conform_formats), conform_flags],
+  command: [compile_kernels, '--name', 'conform-kernels', every_image, '--formats', 'cpu,opencl-c'],
   install: true,
-  install_dir: get_option('libdir') / 'berth',
+  install_dir: own_folder,
 )
 
 berth_conform = executable(
@@ -37,7 +28,7 @@ berth_conform = executable(
   override_options: 'optimization=0', # Its time goes to the plugin.
   build_rpath: '$ORIGIN/..',          # For a bundle.
   install: true,
-  install_dir: get_option('libdir') / 'berth',
+  install_dir: own_folder,
   install_rpath: '$ORIGIN/..',
 )
-conform_paths = [berth_conform.full_path(), conform_kernels.full_path()]
+own_files += [berth_conform, conform_kernels]
