@@ -5,6 +5,7 @@ subdir('opencl')
 subdir('vulkan')
 subdir('cpu')
 
+cuda_targets = get_option('cubins').length() > 0 ? ['--cuda-targets', ','.join(get_option('cubins'))] : []
 plugins = {}
 plugin_paths = []
 foreach name, backend : backends
@@ -12,7 +13,7 @@ foreach name, backend : backends
     input: ['kernels/standard.berth', name / 'manifest.json'],
     output: name + '-images.o',
     depfile: name + '-images.d',
-    command: [compile_kernels, '--backend', '@INPUT1@', '--symbol', 'berth_plugin', backend['compile']],
+    command: [compile_kernels, '--backend', '@INPUT1@', '--symbol', 'berth_plugin', backend['compile'], cuda_targets],
   )
   plugin = shared_library(
     'berth-' + name,
@@ -30,8 +31,8 @@ foreach name, backend : backends
 endforeach
 run_command(link_script, berth_folder / 'plugins', plugin_paths, check: true)
 
-# The arguments with which berth-compile makes an image for each of these plugins, and for the reference.
-every_image = ['--formats', 'reference']
+# The arguments with which berth-compile makes an image for each of these plugins, and each image that needs no SDK.
+every_image = ['--formats', 'reference,cpu,opencl-c']
 foreach _, backend : backends
   every_image += backend['compile']
 endforeach

@@ -39,14 +39,13 @@ if not stb.found()
   subdir_done()
 endif
 
-example_flags = 'cuda' in plugins ? ['--nvcc', nvcc.full_path()] : []
 foreach source : ['squares.c', 'mandelbrot.c', 'compact.cpp', 'heat.cpp']
   name = source.split('.')[0]
   pack = custom_target(
     input: name + '.berth',
     output: [name + '.o', name + '.h'],
     depfile: name + '.d',
-    command: [compile_kernels, '--header', '@OUTPUT1@', example_flags],
+    command: [compile_kernels, '--header', '@OUTPUT1@', every_image, cuda_targets],
   )
   examples += {name: [executable(name, source, pack, dependencies: [berth, stb], link_language: 'cpp'), []]}
 endforeach

@@ -14,11 +14,10 @@ if get_option('cuda').require(cuda_works, error_message: 'cuda.h or the libcuda 
 endif
 
 cuda_headers = declare_dependency(compile_args: cuda_flags)
-cuda_targets = get_option('cubins').length() > 0 ? ['--cuda-targets', ','.join(get_option('cubins'))] : []
 backends += {
   'cuda': {
     'sources': files('context.cpp', 'error.cpp', 'instance.cpp', 'native.cpp', 'plugin.cpp', 'program.cpp', 'queue.cpp', 'recording.cpp'),
     'dependencies': [cuda_headers, declare_dependency(link_args: cuda_link_flags), dependency('dl')],
-    'compile': ['--formats', 'cubin,ptx', '--nvcc', nvcc.full_path(), cuda_targets],
+    'compile': ['--formats', 'cubin,ptx', '--nvcc', nvcc.full_path()],
   },
 }

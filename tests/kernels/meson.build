@@ -1,12 +1,7 @@
-test_formats = ['cpu', 'reference', 'opencl-c']
-test_flags = []
 if 'vulkan' in plugins
-  test_formats += 'spirv'
   test_needs += custom_target(input: 'marked.comp', output: 'marked.spv', command: [glslc, '@INPUT@', '-o', '@OUTPUT@'])
 endif
 if 'cuda' in plugins
-  test_formats += ['cubin', 'ptx']
-  test_flags += ['--nvcc', nvcc.full_path(), '--cuda-targets', 'sm_75,sm_90']
   foreach output, flags : {
     'saxpy-sm_80.cubin': ['-cubin', '-arch=sm_80'],
     'saxpy-sm_90.cubin': ['-cubin', '-arch=sm_90'],
@@ -50,7 +45,7 @@ foreach name, source : {
     input: source,
     output: name + '.so',
     depfile: name + '.d',
-    command: [compile_kernels, '--formats', ','.join(test_formats), test_flags],
+    command: [compile_kernels, every_image, '--cuda-targets', 'sm_75,sm_90'],
   )
 endforeach
 

@@ -2,7 +2,7 @@ conform_kernels = custom_target(
   input: 'conform.berth',
   output: 'conform.so',
   depfile: 'conform.d',
-  command: [compile_kernels, '--name', 'conform-kernels', every_image, '--formats', 'cpu,opencl-c'],
+  command: [compile_kernels, '--name', 'conform-kernels', every_image, cuda_targets],
   install: true,
   install_dir: own_folder,
 )

@@ -41,7 +41,10 @@ meson.override_find_program('berth-compile', berth_compile)
 # A parent project asks for this by its name.
 kernels = generator(
   berth_compile,
-  arguments: ['@INPUT@', '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '--depfile', '@DEPFILE@', kernel_toolchain, every_image, '@EXTRA_ARGS@'],
+  arguments: [
+    ['@INPUT@', '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '--depfile', '@DEPFILE@'],
+    [kernel_toolchain, every_image, cuda_targets, '@EXTRA_ARGS@'],
+  ],
   output: ['@BASENAME@.o', '@BASENAME@.h'],
   depfile: '@BASENAME@.d',
 )
