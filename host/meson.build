@@ -6,6 +6,7 @@ compression = [dependency('libzstd', static: true), dependency('liblz4', static:
 
 subdir('formats')
 subdir('check')
+subdir('halide')
 core_library = static_library(
   'core',
   'execution/pool.cpp',

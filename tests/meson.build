@@ -12,6 +12,7 @@ subdir('kernels')
 subdir('fuzz')
 subdir('check')
 subdir('conform')
+subdir('halide')
 foreach name : ['first', 'queued']
   test_needs += executable(name, 'programs' / name + '.c', dependencies: berth)
 endforeach
@@ -58,7 +59,7 @@ tests = executable(
   conform_tests,
   linked_pack,
   cpp_args: test_flags,
-  dependencies: [berth, core, json, kernel_headers],
+  dependencies: [berth, core, json, kernel_headers, halide_tests],
   override_options: 'optimization=1',
 )
 
@@ -80,7 +81,7 @@ test_environment = {
 }
 
 # Each is a doctest suite, the environment that it needs beyond the usual, and a Meson suite.
-runs = check_runs + conform_runs
+runs = check_runs + conform_runs + halide_runs
 foreach suite : ['unit', 'api', 'choice', 'command', 'compile', 'drivers', 'guest', 'memory', 'threads', 'worker']
   runs += {suite: [suite, {}, 'host']}
 endforeach

@@ -49,6 +49,7 @@ foreach source : ['squares.c', 'mandelbrot.c', 'compact.cpp', 'heat.cpp']
   )
   examples += {name: [executable(name, source, pack, dependencies: [berth, stb], link_language: 'cpp'), []]}
 endforeach
+subdir('halide')
 subdir('interop')
 subdir('native')
 

@@ -1,5 +1,6 @@
 libberth = shared_library(
   'berth',
+  'approve.cpp',
   'boundary.cpp',
   'buffer.cpp',
   'check.cpp',
@@ -10,6 +11,7 @@ libberth = shared_library(
   'queue.cpp',
   'run.cpp',
   'runtime.cpp',
+  '../choice/approval.cpp',
   '../choice/chooser.cpp',
   '../choice/field.cpp',
   '../choice/offers.cpp',
@@ -58,7 +60,7 @@ libberth = shared_library(
   version: meson.project_version(),
   install: true,
 )
-berth = declare_dependency(link_with: libberth, include_directories: '../include', dependencies: abi)
+berth = declare_dependency(link_with: libberth, include_directories: ['../include', '../halide/include'], dependencies: abi)
 
 # Where libberth looks for its helper and its plugins.
 berth_folder = meson.current_build_dir() / 'berth'

@@ -9,20 +9,18 @@ namespace {
 
 constexpr uint32_t gpu_kinds = 1U << BERTH_DISCRETE_GPU | 1U << BERTH_INTEGRATED_GPU;
 
-Selector parse_entry(const std::string &entry, std::string_view body) {
-  const size_t colon = body.find(':');
-  Selector selector{entry, std::string(body.substr(0, colon))};
-  if (colon != std::string_view::npos) selector.index = parse_number<uint32_t>(body.substr(colon + 1));
+} // namespace
+
+std::optional<Selector> parse_selector(std::string_view text) {
+  const size_t colon = text.find(':');
+  Selector selector{std::string(text), std::string(text.substr(0, colon))};
+  if (colon != std::string_view::npos) selector.index = parse_number<uint32_t>(text.substr(colon + 1));
   const bool bad_name = selector.backend.empty() || selector.backend.find_first_not_of(
                                                         "abcdefghijklmnopqrstuvwxyz0123456789_-.") != std::string::npos;
   if (bad_name || (colon != std::string_view::npos && (!selector.index || selector.backend == "gpu")))
-    throw Error(BERTH_ERROR_ARGUMENT,
-                concat("BERTH_DEVICES has the entry '", entry, "', which is not a backend, a device id or 'gpu'"),
-                "write a list such as cuda,vulkan:1,cpu or -opencl");
-  return selector.backend == "gpu" ? Selector{entry, "", {}, gpu_kinds} : selector;
+    return std::nullopt;
+  return selector.backend == "gpu" ? Selector{selector.text, "", {}, gpu_kinds} : selector;
 }
-
-} // namespace
 
 std::string normalise_name(std::string_view text) {
   std::string name = join(split(text, " \t\r\n"), "");
@@ -42,7 +40,13 @@ bool Selector::may_match(std::string_view backend_name, uint32_t backend_kinds) 
 Filter::Filter(std::string_view text) : text(normalise_name(text)) {
   for (const std::string &entry : split(this->text, ",")) {
     const bool removes = entry[0] == '-';
-    (removes ? removed : tiers).push_back(parse_entry(entry, std::string_view(entry).substr(removes ? 1 : 0)));
+    std::optional<Selector> selector = parse_selector(std::string_view(entry).substr(removes ? 1 : 0));
+    if (!selector)
+      throw Error(BERTH_ERROR_ARGUMENT,
+                  concat("BERTH_DEVICES has the entry '", entry, "', which is not a backend, a device id or 'gpu'"),
+                  "write a list such as cuda,vulkan:1,cpu or -opencl");
+    selector->text = entry;
+    (removes ? removed : tiers).push_back(std::move(*selector));
   }
   automatic = tiers.empty();
   if (automatic)

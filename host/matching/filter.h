@@ -22,6 +22,9 @@ struct Selector {
   bool may_match(std::string_view backend_name, uint32_t backend_kinds) const;
 };
 
+// A backend's name, an id or "gpu", in lower case. Empty for anything else.
+std::optional<Selector> parse_selector(std::string_view text);
+
 class Filter {
 public:
   // Throws ERROR_ARGUMENT for an entry that is not a name, a name and an index, or one of those after a minus.

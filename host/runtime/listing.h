@@ -24,10 +24,10 @@ public:
 
   // Surveys every backend. The result never changes, and lives as long as the runtime.
   const Snapshot &current();
-
-private:
+  // A copy that lives as long as the runtime. The caller holds os::lock_state().
   const char *keep(const std::string &text) { return texts_.insert(text).first->c_str(); }
 
+private:
   Runtime &runtime_;
   std::map<std::string, Snapshot> snapshots_; // By all that can change, so that an equal one is not kept twice.
   std::set<std::string> texts_;

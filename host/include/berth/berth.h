@@ -5,6 +5,7 @@
 #ifndef BERTH_H
 #define BERTH_H
 
+#include <berth/api/approve.h>
 #include <berth/api/arg.h>
 #include <berth/api/buffer.h>
 #include <berth/api/check.h>
