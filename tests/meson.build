@@ -13,6 +13,7 @@ subdir('fuzz')
 subdir('check')
 subdir('conform')
 subdir('halide')
+subdir('cluster')
 foreach name : ['first', 'queued']
   test_needs += executable(name, 'programs' / name + '.c', dependencies: berth)
 endforeach
@@ -56,6 +57,7 @@ tests = executable(
   'support/process.cpp',
   'support/runtime.cpp',
   check_tests,
+  cluster_tests,
   conform_tests,
   linked_pack,
   cpp_args: test_flags,
@@ -81,7 +83,7 @@ test_environment = {
 }
 
 # Each is a doctest suite, the environment that it needs beyond the usual, and a Meson suite.
-runs = check_runs + conform_runs + halide_runs
+runs = check_runs + conform_runs + halide_runs + cluster_runs
 foreach suite : ['unit', 'api', 'choice', 'command', 'compile', 'drivers', 'guest', 'memory', 'threads', 'worker']
   runs += {suite: [suite, {}, 'host']}
 endforeach

@@ -51,6 +51,7 @@ foreach source : ['squares.c', 'mandelbrot.c', 'compact.cpp', 'heat.cpp']
 endforeach
 subdir('halide')
 subdir('interop')
+subdir('mpi')
 subdir('native')
 
 picture = custom_target(

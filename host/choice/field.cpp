@@ -26,6 +26,7 @@ Field make_field(Kernel &kernel) {
     if (runner.routes.empty()) continue;
     runner.is_home =
         !has_home && device->tier == Filter::cpu_tier && device->in_place() && !is_probed(device->backend.plugin);
+    runner.seat = inventory.seat_of(*device);
     has_home = has_home || runner.is_home;
     field.runners.push_back(std::move(runner));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "choice/timings.h"
+#include "matching/seats.h"
 
 #include <memory>
 
@@ -17,6 +18,7 @@ struct Field {
     std::vector<std::pair<Route *, Subject>> routes;
     Subject subject, backend_subject;
     bool is_home; // The CPU: it has no driver to start, and works in place.
+    Seat seat = {};
   };
 
   std::vector<Runner> runners;

@@ -30,6 +30,8 @@ bool may_be_one(const Offer &a, const Offer &b) {
          (first == nullptr || second == nullptr || same_hardware(first->description, second->description));
 }
 
+bool is_resting(const Offer &offer) { return offer.route != nullptr && offer.route->rested < offer.route->rest; }
+
 const void *place_of(const Offer &offer) { return offer.runner->backend; }
 
 } // namespace
@@ -49,11 +51,24 @@ Offers::Offers(Kernel &kernel, const Call &call, const Allows &allows)
   timings_.read_once();
   machine_.read_once();
   const auto lock = os::lock_state();
+  leave_to_other_ranks();
   count_traffic();
   for (Offer &offer : list) offer.runner->is_home ? price_home(offer) : price_other(offer);
   for (Offer &offer : list) {
     if (!offer.is_settled && !offer.runner->is_home) guess_other(offer);
     price_setup(offer);
+  }
+}
+
+// Another rank's GPU is not so much as tried while an equal one with an earlier turn can take the call.
+void Offers::leave_to_other_ranks() {
+  for (size_t i = list.size(); i-- > 0;) {
+    const Seat &seat = list[i].runner->seat;
+    const auto precedes = [&](const Offer &other) {
+      const Seat &earlier = other.runner->seat;
+      return earlier.equals > 1 && earlier.group == seat.group && earlier.turn < seat.turn && !is_resting(other);
+    };
+    if (seat.turn != 0 && std::ranges::any_of(list, precedes)) list.erase(list.begin() + static_cast<ptrdiff_t>(i));
   }
 }
 
@@ -154,7 +169,7 @@ const Offer *Offers::best(double spent) const {
   const Offer *best = nullptr;
   const auto lock = os::lock_state();
   for (const Offer &offer : list) {
-    if (offer.waits || (offer.route != nullptr && offer.route->rested < offer.route->rest)) continue;
+    if (offer.waits || is_resting(offer)) continue;
     if (best == nullptr || total(offer) < total(*best)) best = &offer;
   }
   return best;
@@ -186,7 +201,7 @@ void Offers::learn(const Offer &chosen, double seconds) {
   double share = 0;
   for (const Offer &offer : list) {
     if (&offer == &chosen) continue;
-    if (offer.route != nullptr && offer.route->rested < offer.route->rest) ++offer.route->rested;
+    if (is_resting(offer)) ++offer.route->rested;
     if (Estimate *const other = estimate_of(offer); other != nullptr && offer.basis != Offer::guessed)
       other->pass_over(offer.run / took);
     if (offer.waits || offer.setup == 0 || (cost - offer.run) / offer.setup <= share) continue;

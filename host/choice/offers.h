@@ -47,6 +47,7 @@ private:
     double all = 0;          // That the kernel reads and writes.
   };
 
+  void leave_to_other_ranks();
   void count_traffic();
   void price_home(Offer &offer);
   void price_other(Offer &offer);

@@ -18,6 +18,15 @@ Verdict current_verdict(const Route &route, const Call *call) {
   return sized.kind == Verdict::rejected ? sized : verdict;
 }
 
+// What to add to a verdict on one of several equal GPUs.
+std::string note_on_ranks(const Runtime &runtime, const Device &device) {
+  const Seat seat = runtime.inventory.seat_of(device);
+  if (seat.equals == 1) return {};
+  const LocalRank &local = *runtime.settings.local_rank;
+  return concat("; of ", seat.equals, " equal GPUs, this one is ", seat.turn != 0 ? "only a failover " : "",
+                "for local rank ", local.rank, " (", local.source, ")");
+}
+
 DeviceFindings examine(Kernel &kernel, Device &device, const Call *call, bool settle) {
   DeviceFindings result{device.id, {}};
   for (Route *route : kernel.routes_to(device)) {
@@ -40,6 +49,8 @@ DeviceFindings examine(Kernel &kernel, Device &device, const Call *call, bool se
     result.findings.push_back(
         {nullptr, reject("format", concat(kernel.signature.name, " has no image in a format that ", device.id,
                                           " loads; add ", join(split(device.description.formats), " or ")))});
+  if (Verdict &best = result.findings[0].verdict; best.kind != Verdict::rejected)
+    best.reason += note_on_ranks(kernel.runtime, device);
   return result;
 }
 

@@ -68,7 +68,31 @@ void Inventory::survey(const Wanted &wanted) {
   auto next = probes.begin();
   for (Backend *backend : pending)
     is_probed(backend->plugin) ? accept(*backend, std::move(*next++)) : accept_here(*backend);
+  if (settings_.local_rank) seat_ranks(settings_.local_rank->rank);
   ++surveys;
+}
+
+// Each entry of BERTH_DEVICES is shared out by itself, so an id has nothing to share.
+void Inventory::seat_ranks(uint32_t local_rank) {
+  const auto lock = os::lock_state();
+  std::map<size_t, std::vector<const Device *>> tiers;
+  for (const Backend &backend : backends_)
+    for (const Device &device : backend.devices)
+      if (device.tier && device.hidden.empty() && is_gpu(device.description.info.kind))
+        tiers[*device.tier].push_back(&device);
+  for (auto &[tier, devices] : tiers) {
+    std::ranges::sort(devices, ranks_before);
+    std::vector<const Description *> gpus(devices.size());
+    std::ranges::transform(devices, gpus.begin(), [](const Device *device) { return &device->description; });
+    const std::vector<Seat> seats = assign_seats(gpus, local_rank);
+    for (size_t i = 0; i < devices.size(); ++i) seats_[devices[i]] = seats[i];
+  }
+}
+
+Seat Inventory::seat_of(const Device &device) const {
+  const auto lock = os::lock_state();
+  const auto found = seats_.find(&device);
+  return found != seats_.end() ? found->second : Seat{};
 }
 
 void Inventory::rescan() {
@@ -148,6 +172,11 @@ std::vector<Device *> Inventory::devices(const Wanted &wanted) {
     for (Device &device : backend->devices) found.push_back(&device);
   }
   std::ranges::sort(found, ranks_before);
+  if (settings_.local_rank)
+    std::ranges::stable_sort(found, {}, [&](const Device *device) {
+      const Seat seat = seat_of(*device);
+      return std::tuple(device->tier.value_or(SIZE_MAX), device->description.info.kind, seat.turn, seat.group);
+    });
   return found;
 }
 

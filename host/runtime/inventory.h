@@ -1,6 +1,7 @@
 // A runtime's backends, each asked for its devices only when somebody needs them.
 #pragma once
 
+#include "matching/seats.h"
 #include "runtime/device.h"
 #include "worker/probe.h"
 
@@ -22,6 +23,8 @@ public:
   std::vector<Backend *> backends(const Wanted &wanted);
   // Their devices, the hidden ones included, in the order of choice.
   std::vector<Device *> devices(const Wanted &wanted);
+  // Its standing among its equals, for this process's local rank.
+  Seat seat_of(const Device &device) const;
   // Throws ERROR_NOT_FOUND, with the reason.
   Device &find(std::string_view id);
   // Surveys again each backend that has been surveyed.
@@ -34,6 +37,7 @@ public:
 private:
   Device &search(std::string_view id);
   void survey(const Wanted &wanted);
+  void seat_ranks(uint32_t local_rank);
   void accept(Backend &backend, worker::Probe probe);
   void accept_here(Backend &backend);
   void add_devices(Backend &backend, Source &source, const std::vector<Description> &found,
@@ -44,6 +48,7 @@ private:
   HostSide &host_;
   os::Gate surveying_;
   std::deque<Backend> backends_;
+  std::map<const Device *, Seat> seats_; // Empty unless the process is one of several ranks.
 };
 
 } // namespace berth

@@ -66,6 +66,13 @@ std::vector<std::string> quarantine_setting(const char *given) {
   return entries;
 }
 
+std::optional<LocalRank> local_rank_setting(const char *given) {
+  const std::string text = normalise_name(text_setting(given, "BERTH_LOCAL_RANK"));
+  if (text.empty()) return launchers_local_rank([](const char *name) { return text_setting(nullptr, name); });
+  if (text != "0" && means_off(text)) return std::nullopt;
+  return parse_local_rank(text);
+}
+
 } // namespace
 
 Settings::Settings(const berth_options &options)
@@ -76,7 +83,7 @@ Settings::Settings(const berth_options &options)
       plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")), own_folder(os::library_folder() / "berth"),
       helper{trace, own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},
       isolation(isolation_setting(options.isolate)), cache(cache_setting(options.cache_dir), log),
-      quarantine(quarantine_setting(options.quarantine)) {
+      quarantine(quarantine_setting(options.quarantine)), local_rank(local_rank_setting(options.local_rank)) {
   helper.rehearses = isolation == Isolation::as_needed;
 }
 

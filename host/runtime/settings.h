@@ -3,6 +3,7 @@
 
 #include "execution/cache.h"
 #include "matching/filter.h"
+#include "matching/launcher.h"
 #include "worker/helper.h"
 
 #include <berth/api/runtime.h>
@@ -24,6 +25,7 @@ struct Settings {
   Isolation isolation;
   Cache cache;
   std::vector<std::string> quarantine; // Each is "kernel@fingerprint".
+  std::optional<LocalRank> local_rank; // Empty unless the process is one of several ranks.
 };
 
 } // namespace berth
