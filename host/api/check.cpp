@@ -27,13 +27,13 @@ Machine this_machine(Runtime &runtime, const Contents &contents, const Filter &f
   for (const Device *device : runtime.inventory.devices(wanted)) {
     const berth_device_kind kind = device->description.info.kind;
     if (!filter.tier_of(device->backend.name(), device->index, kind)) continue;
-    if (!device->hidden.empty()) machine.absences.push_back(concat(device->id, " is hidden: ", device->hidden));
+    if (!device->hidden.empty()) machine.absences.push_back(why_hidden(*device));
     else if (!device->tier) machine.absences.push_back(concat("BERTH_DEVICES leaves ", device->id, " out"));
     else machine.devices.push_back({device->id, device->description});
   }
   const std::vector<Backend *> backends = runtime.inventory.backends(wanted);
   for (const Backend *backend : backends)
-    if (const std::optional<Error> failure = backend->failure(); failure && asks_for(filter, backend->name()))
+    if (const std::optional<Error> failure = backend->failure(); failure && filter.asks_for(backend->name()))
       machine.absences.push_back(concat(backend->name(), ": ", failure->what()));
   if (backends.empty()) machine.absences.emplace_back("no plugin for it is installed");
   return machine;

@@ -6,7 +6,7 @@ namespace {
 // A module without code takes under 2 KiB for each target. Opening no larger ones keeps a large library quick.
 constexpr uint64_t max_empty_bytes = 4 << 10;
 // The mangled name of a template can fill a screen.
-constexpr size_t max_name_bytes = 100;
+constexpr size_t max_shown_bytes = 100;
 
 FoundImage found_image(std::string_view format, ImageFacts facts, uint64_t size) {
   FoundImage found{{}, std::move(facts), size};
@@ -41,7 +41,7 @@ void Module::name_after_kernel(uint64_t &budget) {
   if (cost(cheapest) <= std::min(budget, max_opened_bytes)) cheapest.open(budget);
   const std::string &kernel = cheapest.facts.first_entry;
   if (!kernel.empty())
-    name = concat("kernel ", kernel.substr(0, max_name_bytes), kernel.size() > max_name_bytes ? "..." : "");
+    name = concat("kernel ", kernel.substr(0, max_shown_bytes), kernel.size() > max_shown_bytes ? "..." : "");
 }
 
 void Collector::count_images(size_t more) {
@@ -49,13 +49,12 @@ void Collector::count_images(size_t more) {
   if (is_full()) damaged(concat("it has more than ", max_images, " images"));
 }
 
-size_t Collector::add_fatbin(Bytes bytes, std::vector<Module> &modules) {
-  Fatbin fatbin = read_fatbin(bytes);
-  count_images(std::max<size_t>(fatbin.entries.size(), 1));
+void Collector::add_fatbin(std::vector<FatbinEntry> entries, std::vector<Module> &modules) {
+  count_images(std::max<size_t>(entries.size(), 1));
   Module &module = modules.emplace_back(Module{.name = member, .is_fatbin = true});
-  module.images.reserve(fatbin.entries.size());
+  module.images.reserve(entries.size());
   bool may_be_empty = true;
-  for (FatbinEntry &entry : fatbin.entries) {
+  for (FatbinEntry &entry : entries) {
     if (module.name.empty()) module.name = entry.source;
     FoundImage &found = module.images.emplace_back(found_image(entry.format, std::move(entry.facts), entry.size));
     found.compression = entry.compression;
@@ -66,7 +65,6 @@ size_t Collector::add_fatbin(Bytes bytes, std::vector<Module> &modules) {
     module.images[i].open(contents.budget);
     may_be_empty = module.images[i].facts.is_empty;
   }
-  return fatbin.size;
 }
 
 FoundImage Collector::read_image(const char *format, Bytes bytes) {

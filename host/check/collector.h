@@ -10,16 +10,16 @@ public:
   // Fatbins that follow one another, with or without zeros between them. `added` gets each with its offset.
   template <class Added> void add_fatbins(Bytes bytes, std::vector<Module> &modules, Added &&added) {
     for (size_t offset = 0; (offset = bytes.find_first_not_of('\0', offset)) != Bytes::npos;) {
-      const size_t size = add_fatbin(bytes.substr(offset), modules);
+      Fatbin fatbin = read_fatbin(bytes.substr(offset));
+      add_fatbin(std::move(fatbin.entries), modules);
       added(modules.back(), offset);
-      offset += size;
+      offset += fatbin.size;
     }
   }
   void add_fatbins(Bytes bytes, std::vector<Module> &modules) {
     add_fatbins(bytes, modules, [](Module &, size_t) {});
   }
-  // Returns its size.
-  size_t add_fatbin(Bytes bytes, std::vector<Module> &modules);
+  void add_fatbin(std::vector<FatbinEntry> entries, std::vector<Module> &modules);
   // An image that is not in a fatbin.
   FoundImage read_image(const char *format, Bytes bytes);
   // Throws if that makes too many.

@@ -61,8 +61,10 @@ private:
   }
 
   size_t take_fatbin(Bytes rest) {
-    const std::vector<FatbinEntry> entries = read_fatbin(rest).entries;
-    return entries.empty() ? 0 : collector_.add_fatbin(rest, modules());
+    Fatbin fatbin = read_fatbin(rest);
+    if (fatbin.entries.empty()) return 0;
+    collector_.add_fatbin(std::move(fatbin.entries), modules());
+    return fatbin.size;
   }
 
   size_t take_cubin(Bytes rest) {

@@ -23,13 +23,6 @@ struct Machine {
   std::vector<std::string> absences; // "cuda: no GPU is visible", for each backend without a device.
 };
 
-// Whether the filter asks for devices that the backend might have had. If not, its absence explains nothing.
-inline bool asks_for(const Filter &filter, std::string_view backend) {
-  for (size_t tier = 0; tier < filter.tiers.size(); ++tier)
-    if (filter.may_hold(tier, backend, ~0U)) return true;
-  return false;
-}
-
 // As "sm_86", however it is spelt. Throws ERROR_ARGUMENT.
 std::string read_cuda_target(std::string_view spelling);
 

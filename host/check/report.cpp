@@ -81,7 +81,7 @@ Machine read_machine(std::string_view bytes, const Filter &filter) try {
       machine.devices.push_back(std::move(device));
   if (!json.contains("plugins")) return machine;
   for (const Json &plugin : json["plugins"])
-    if (!plugin.value("loaded", true) && asks_for(filter, plugin.value("name", "")))
+    if (!plugin.value("loaded", true) && filter.asks_for(plugin.value("name", "")))
       machine.absences.push_back(concat(plugin.value("name", ""), ": ", plugin.value("reason", "")));
   return machine;
 } catch (const Json::exception &error) {

@@ -4,8 +4,6 @@
 #include "runtime/runtime.h"
 #include "signature/words.h"
 
-#include <ranges>
-
 namespace berth {
 namespace {
 
@@ -18,10 +16,7 @@ struct Contender {
   bool is_out = false; // Whatever the tier.
 
   bool is_cpu() const { return devices.backend == "cpu"; }
-  bool may_be_in(const Filter &filter, size_t tier) const {
-    if (is_cpu()) return filter.tier_of("cpu", 0, BERTH_CPU) == tier;
-    return backend != nullptr && filter.may_hold(tier, backend->name(), backend->manifest.kind_bits());
-  }
+  uint32_t kinds() const { return is_cpu() ? 1U << BERTH_CPU : backend->manifest.kind_bits(); }
 };
 
 // What rules a variant out before any driver is asked, or nothing.
@@ -30,8 +25,7 @@ std::string objection_to(const Contender &contender, const Settings &settings) {
   if (!contender.variant.ruled_out.empty()) return contender.variant.ruled_out;
   if (contender.backend == nullptr && !contender.is_cpu())
     return concat("Berth has no ", name, " plugin to try that driver with; install it");
-  if (std::ranges::none_of(std::views::iota(size_t{0}, settings.filter.tiers.size()),
-                           [&](size_t tier) { return contender.may_be_in(settings.filter, tier); }))
+  if (!settings.filter.asks_for(name, contender.kinds()))
     return concat("BERTH_DEVICES=", settings.filter.text, " leaves ", name, " out");
   if (contender.is_cpu()) return {};
   if (settings.isolation == Isolation::always) return "BERTH_ISOLATE=1 keeps every driver out of the program";
@@ -59,7 +53,7 @@ std::string objection_to(const Backend &backend) {
 
 // Why the variant cannot run on the device, or nothing.
 std::string objection_to(const Variant &variant, const Device &device) {
-  if (!device.hidden.empty()) return concat(device.id, " is hidden: ", device.hidden);
+  if (!device.hidden.empty()) return why_hidden(device);
   if (device.is_retired()) return concat(device.id, " is out of use: ", device.retirement());
   if (!variant.format.empty() && !loads_format(device.description, variant.format))
     return concat(device.id, " does not load ", variant.format);
@@ -82,7 +76,7 @@ const Device *best_device(Inventory &inventory, Contender &contender, size_t tie
     return nullptr;
   }
   for (const Device *device : devices) {
-    if (device->tier != tier || contender.devices.index.value_or(device->index) != device->index) continue;
+    if (device->tier != tier || !selects(contender.devices, *device)) continue;
     std::string objection = objection_to(contender.variant, *device);
     if (objection.empty()) return device;
     contender.objections.push_back(std::move(objection));
@@ -96,8 +90,9 @@ std::pair<const Contender *, const Device *> choose(Runtime &runtime, const std:
   for (size_t tier = 0; tier < filter.tiers.size(); ++tier) {
     std::pair<const Contender *, const Device *> best;
     for (Contender *contender : contenders) {
-      if (contender->is_out || !contender->may_be_in(filter, tier)) continue;
-      if (contender->is_cpu()) return {contender, nullptr};
+      if (contender->is_out || !filter.may_hold(tier, contender->devices.backend, contender->kinds())) continue;
+      if (contender->is_cpu() && filter.tier_of("cpu", 0, BERTH_CPU) == tier) return {contender, nullptr};
+      if (contender->is_cpu()) continue;
       const Device *const device = best_device(runtime.inventory, *contender, tier);
       if (device == nullptr) continue;
       if (best.second == nullptr || ranks_before(device, best.second)) best = {contender, device};

@@ -1,6 +1,5 @@
 #include "choice/chooser.h"
 
-#include "choice/field.h"
 #include "choice/offers.h"
 #include "memory/residence.h"
 #include "runtime/runtime.h"
@@ -31,7 +30,7 @@ double survey(Runtime &runtime, const Field::Runner &runner) {
   const bool has_devices =
       std::ranges::any_of(runtime.inventory.devices([&](const Backend &backend) { return &backend == runner.backend; }),
                           [](const Device *device) { return takes_part(*device); });
-  const double seconds = std::chrono::duration<double>(os::Clock::now() - start).count();
+  const double seconds = os::seconds_since(start);
   runtime.timings.observe(Timings::probe, runner.subject, seconds);
   return has_devices ? 0 : seconds;
 }

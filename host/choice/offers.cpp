@@ -1,6 +1,5 @@
 #include "choice/offers.h"
 
-#include "choice/field.h"
 #include "runtime/runtime.h"
 
 #include <cmath>

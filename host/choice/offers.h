@@ -1,8 +1,8 @@
 // When each device would finish a call, and which of them should have it.
 #pragma once
 
+#include "choice/field.h"
 #include "memory/buffer.h"
-#include "runtime/kernel.h"
 
 namespace berth {
 

@@ -47,11 +47,11 @@ std::optional<uint32_t> parse_literal(std::string_view word) {
   return error == std::errc() && end == word.data() + word.size() ? std::optional(value) : std::nullopt;
 }
 
-std::optional<Size3> read_group(Words words, std::optional<uint32_t> (*parse)(std::string_view)) {
+std::optional<Size3> read_group(Words words) {
   Size3 group{};
   for (uint32_t &axis : group) {
     words.take(); // "(" or ","
-    axis = parse(words.take()).value_or(0);
+    axis = parse_literal(words.take()).value_or(0);
   }
   return contains(group, 0U) || words.peek() != ")" ? std::nullopt : std::optional(group);
 }
@@ -98,7 +98,7 @@ private:
     brackets_ = in_kernel_head_ ? brackets_ + (word == "(" ? 1 : word == ")" ? -1 : 0) : 0;
     in_declaration_ = word != ";" && word != "}";
     if (word.starts_with("double") && (word.size() == 6 || parse_number(word.substr(6)))) require("cl_khr_fp64");
-    if (word == "reqd_work_group_size" && entry_) group_ = read_group(words_, parse_number<uint32_t>);
+    if (word == "reqd_work_group_size" && entry_) group_ = read_group(words_);
     if (word == "reqd_work_group_size" && !entry_) add_group();
     if (is_kernel_word(word)) in_kernel_head_ = true;
     if (word == "{" || word == ";") {
@@ -112,7 +112,7 @@ private:
 
   // The source as a whole needs a device that can launch each of its kernels.
   void add_group() {
-    const std::optional<Size3> group = read_group(words_, parse_literal);
+    const std::optional<Size3> group = read_group(words_);
     if (!group) return;
     const auto threads = [](const Size3 &size) { return 1.0 * size[0] * size[1] * size[2]; }; // It may pass 2^64.
     if (!facts_.group || threads(*group) > threads(*facts_.group)) facts_.group = group;

@@ -67,4 +67,10 @@ bool Filter::may_hold(size_t tier, std::string_view backend, uint32_t kinds) con
   return tiers[tier].may_match(backend, kinds);
 }
 
+bool Filter::asks_for(std::string_view backend, uint32_t kinds) const {
+  for (size_t tier = 0; tier < tiers.size(); ++tier)
+    if (may_hold(tier, backend, kinds)) return true;
+  return false;
+}
+
 } // namespace berth

@@ -34,6 +34,8 @@ public:
   std::optional<size_t> tier_of(std::string_view backend, uint32_t index, berth_device_kind kind) const;
   // Whether a backend with these kinds of device is worth asking for the tier.
   bool may_hold(size_t tier, std::string_view backend, uint32_t kinds) const;
+  // Whether it is for any tier. If not, its absence explains nothing.
+  bool asks_for(std::string_view backend, uint32_t kinds = ~0U) const;
 
   // The tiers of the automatic choice.
   static constexpr size_t gpu_tier = 0, cpu_tier = 1;

@@ -1,3 +1,4 @@
+// Whether an image fits a device, with the reason.
 #pragma once
 
 #include <string>

@@ -61,9 +61,7 @@ DeviceFindings examine(Kernel &kernel, Device &device, const Call *call) { retur
 std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allowed_only) {
   const Filter &filter = kernel.runtime.settings.filter;
   const auto wanted = [&](const Backend &backend) {
-    for (size_t tier = 0; allowed_only && tier < filter.tiers.size(); ++tier)
-      if (filter.may_hold(tier, backend.name(), backend.manifest.kind_bits())) return true;
-    return !allowed_only;
+    return !allowed_only || filter.asks_for(backend.name(), backend.manifest.kind_bits());
   };
   std::vector<DeviceFindings> results;
   const auto add_rejection = [&](const std::string &device, const char *code, std::string reason) {
@@ -73,7 +71,7 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
   const std::vector<Device *> devices = kernel.runtime.inventory.devices(wanted);
   for (Device *device : devices) {
     if (!device->hidden.empty()) {
-      add_rejection(device->id, "hidden", concat(device->id, " is hidden: ", device->hidden));
+      add_rejection(device->id, "hidden", why_hidden(*device));
     } else if (device->tier) {
       results.push_back(examine(kernel, *device, call, !chosen));
       chosen = chosen || results.back().findings[0].verdict.kind == Verdict::fits;
@@ -87,11 +85,8 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
       add_rejection(backend->name(), "backend", concat(backend->name(), " has no device: ", problem->with_remedy()));
   // An entry for a backend that has a problem has its answer above.
   for (const Selector &entry : filter.tiers) {
-    const auto matches = [&](const Device *device) {
-      return entry.matches(device->backend.name(), device->index, device->description.info.kind);
-    };
     const auto answers = [&](const Backend *backend) { return backend->name() == entry.backend && backend->failure(); };
-    if (!filter.automatic && std::ranges::none_of(devices, matches) && std::ranges::none_of(backends, answers))
+    if (!filter.automatic && !selects_any(entry, devices) && std::ranges::none_of(backends, answers))
       add_rejection(entry.text, "unmatched",
                     concat("'", entry.text,
                            "' in BERTH_DEVICES matches no device; write gpu, a backend or an id, as `berth devices` "

@@ -7,6 +7,16 @@
 
 namespace berth {
 
+inline bool selects(const Selector &selector, const Device &device) {
+  return selector.matches(device.backend.name(), device.index, device.description.info.kind);
+}
+inline bool selects_any(const Selector &selector, const std::vector<Device *> &devices) {
+  return std::ranges::any_of(devices, [&](const Device *device) { return selects(selector, *device); });
+}
+
+// For a device that is hidden.
+inline std::string why_hidden(const Device &device) { return concat(device.id, " is hidden: ", device.hidden); }
+
 class Inventory {
 public:
   using Wanted = std::function<bool(const Backend &)>;

@@ -91,6 +91,12 @@ TEST_SUITE("unit") {
     CHECK(!read_opencl_c("#define K(n) kernel void n() {}\nK(k)", "k").unknown.empty());
   }
 
+  TEST_CASE("OpenCL C's fixed group is read however its numbers are spelt") {
+    const auto group =
+        read_opencl_c("kernel __attribute__((reqd_work_group_size(64u, 0x2, 010))) void k() {}", "k").group;
+    CHECK((group == Size3{64, 2, 8}));
+  }
+
   TEST_CASE("a cubin tells its target and its toolkit, and an unknown layout is unknown" *
             doctest::skip(!test::has_plugin("cuda"))) {
     CHECK(read_cubin(sample("saxpy-sm_90a.cubin"), "saxpy").target == "sm_90a");
