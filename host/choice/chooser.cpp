@@ -85,6 +85,7 @@ Route *settled_choice(Kernel &kernel, const Call &call) {
 }
 
 void calibrate(Kernel &kernel, const Call &call) {
+  if (anchor_of(call) != nullptr) return; // It has no choice.
   const Offers offers(kernel, call);
   if (offers.home() != nullptr && offers.home()->basis == Offer::guessed) sample(kernel, call, offers, true);
 }

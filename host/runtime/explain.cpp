@@ -68,11 +68,16 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
     results.push_back({device, {{nullptr, reject(code, std::move(reason))}}});
   };
   bool chosen = false;
+  const Anchor *const anchor = call != nullptr ? anchor_of(*call) : nullptr;
   const std::vector<Device *> devices = kernel.runtime.inventory.devices(wanted);
   for (Device *device : devices) {
     if (!device->hidden.empty()) {
       add_rejection(device->id, "hidden", why_hidden(*device));
-    } else if (device->tier) {
+    } else if (anchor != nullptr && !anchor->allows(*device)) {
+      add_rejection(
+          device->id, "shared",
+          concat("the call has a buffer that is shared on ", anchor->place(), ", and so cannot run on ", device->id));
+    } else if (device->tier || anchor != nullptr) {
       results.push_back(examine(kernel, *device, call, !chosen));
       chosen = chosen || results.back().findings[0].verdict.kind == Verdict::fits;
     } else if (!allowed_only) {
@@ -96,7 +101,7 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
 }
 
 void add_predictions(Kernel &kernel, const Call &call, std::vector<DeviceFindings> &devices) {
-  if (!kernel.runtime.settings.filter.automatic || call.empty()) return;
+  if (!kernel.runtime.settings.filter.automatic || call.empty() || anchor_of(call) != nullptr) return;
   const Offers offers(kernel, call);
   const Offer *const best = offers.best();
   std::map<std::string, double> order;

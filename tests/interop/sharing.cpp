@@ -34,6 +34,8 @@ INTEROP_SUITE {
     const size_t transfers = count(read_file(path), "\"transfer\"");
     CHECK(runtime.run("saxpy", saxpy_args(n, 2, arg(x), arg(y))).device == device());
     CHECK(runtime.run("saxpy", saxpy_args(1, 2, arg(x), arg(y))).device == device());
+    auto explained = runtime.explain("saxpy", saxpy_args(1, 2, arg(x), arg(y)));
+    CHECK((explained["chosen"].reason == device() && explained["cpu:0"].code == "shared"));
     CHECK(OwnCode::read(OwnCode::make_queue(), own, n) == plus(plus(second, 2, first), 2, first, 1));
     CHECK((transfers > 0 && count(read_file(path), "\"transfer\"") == transfers));
   }
