@@ -57,12 +57,6 @@ std::map<std::string, Candidate> Runtime::explain(const std::string &name, const
   return found;
 }
 
-std::vector<std::string> Runtime::device_ids() const {
-  std::vector<std::string> ids;
-  while (const berth_device *each = berth_device_at(handle, ids.size())) ids.emplace_back(each->id);
-  return ids;
-}
-
 const berth_device *Runtime::device(const std::string &id) const {
   for (size_t i = 0;; ++i)
     if (const berth_device *each = berth_device_at(handle, i); each == nullptr || each->id == id) return each;

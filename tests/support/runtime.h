@@ -57,7 +57,6 @@ public:
   Call saxpy(int64_t n = 5003, const berth_placement *placement = nullptr) const;
   // By device, with the chosen one's id under "chosen" as a reason.
   std::map<std::string, Candidate> explain(const std::string &name, const std::vector<berth_arg> &args = {}) const;
-  std::vector<std::string> device_ids() const;
   // Null if there is none.
   const berth_device *device(const std::string &id) const;
   const berth_plugin_info *plugin(const std::string &name) const;
