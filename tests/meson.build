@@ -3,7 +3,7 @@ if not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
 endif
 
 sanitized = get_option('b_sanitize') != 'none'
-test_needs = [berth_command, berth_compile, helper, bench_parts]
+test_needs = [berth_command, berth_compile, helper, bench_parts, man_pages]
 foreach _, plugin : plugins
   test_needs += plugin
 endforeach
@@ -51,8 +51,11 @@ tests = executable(
   'suites/recovery.cpp',
   'suites/residency.cpp',
   'suites/settings.cpp',
+  'suites/terminal.cpp',
   'suites/tracing.cpp',
+  'suites/usage.cpp',
   'suites/worker.cpp',
+  'suites/workload.cpp',
   'support/main.cpp',
   'support/process.cpp',
   'support/runtime.cpp',
@@ -61,7 +64,8 @@ tests = executable(
   conform_tests,
   linked_pack,
   cpp_args: test_flags,
-  dependencies: [berth, core, json, kernel_headers, halide_tests],
+  dependencies: [berth, cli, core, json, kernel_headers, halide_tests],
+  link_with: command_parts,
   override_options: 'optimization=1',
 )
 
@@ -84,7 +88,7 @@ test_environment = {
 
 # Each is a doctest suite, the environment that it needs beyond the usual, and a Meson suite.
 runs = check_runs + conform_runs + halide_runs + cluster_runs
-foreach suite : ['unit', 'api', 'choice', 'command', 'compile', 'drivers', 'guest', 'memory', 'threads', 'worker']
+foreach suite : ['unit', 'api', 'choice', 'command', 'compile', 'drivers', 'guest', 'memory', 'terminal', 'threads', 'usage', 'worker']
   runs += {suite: [suite, {}, 'host']}
 endforeach
 foreach device : ['reference:0', 'cpu:0']

@@ -73,6 +73,7 @@ TEST_SUITE("command") {
                                                               {{"run", "saxpy", "--size", "2^45"}, 2},
                                                               {{"run", "saxpy", "--set", "b=1"}, 2},
                                                               {{"run", "conv1d", "--set", "width=0"}, 2},
+                                                              {{"run", "gather", "--set", "index=3:1"}, 2},
                                                               {{"verify", "--pack", "/no/such.so"}, 2}};
     for (const auto &[arguments, status] : cases) {
       const Result result = berth(arguments, {{"BERTH_DEVICES", "cpu"}});

@@ -22,6 +22,9 @@ std::vector<cli::Entry> variables() {
        "The folder for timings and compiled code, or off. By default it is berth in the XDG cache folder."},
       {"BERTH_QUARANTINE", "KERNEL@FINGERPRINT,... keeps each kernel off one model of device for as long as it has one "
                            "driver version. berth verify prints the value."},
+      {"BERTH_LOCAL_RANK",
+       "This process's number among the ranks on its node, as 1, or with their count as 1/4. Ranks spread across equal "
+       "GPUs. Unset, it is what MPI, Slurm or torchrun says; off ignores them."},
       {"BERTH_LOG", "error, warning, info or debug writes a log to stderr, in place of the progress line."},
       {"BERTH_TRACE", "A file for a trace of probes, compilations, transfers, launches and fallbacks, which Perfetto "
                       "opens."},
