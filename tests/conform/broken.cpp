@@ -1,4 +1,4 @@
-// A backend that keeps every rule of the ABI, and both extensions, but for the one fault that BROKEN names. It runs
+// A backend that keeps every rule of the ABI, and of its extensions, but for the one fault that BROKEN names. It runs
 // "cpu" images, and its queue does nothing until it is waited for.
 #include <berth/plugin.hpp>
 
@@ -45,6 +45,9 @@ struct Instance {
     visit(user, "only", fault("lists-a-bare-path") ? "/usr/lib/only.so" : "BROKEN_DRIVER=only");
   }
 
+  static sdk::Location locate(uint32_t /*kind*/, void * /*handle*/) { return {}; }
+
+  static constexpr bool has_addresses = true;
   static inline int instances = 0;
   int generation;
   std::vector<sdk::Device> devices;
@@ -72,12 +75,17 @@ struct Memory {
     owned.reset(bytes = new char[size]);
     std::memcpy(bytes, host, size);
   }
+  Memory(Context & /*context*/, sdk::Native given, uint64_t size)
+      : is_pinned(false), bytes(static_cast<char *>(given.handle)) {
+    if (fault("wraps-other-memory")) owned.reset(bytes = new char[size]);
+  }
   ~Memory() {
     if (fault("leaks")) static_cast<void>(owned.release());
   }
   char *host() const { return is_pinned ? bytes : nullptr; }
+  void *native() const { return bytes; }
 
-  bool is_pinned = true;
+  bool is_pinned = true, is_read_only = false;
   char *bytes;
   std::unique_ptr<char[]> owned;
 };
@@ -97,6 +105,7 @@ struct Program {
 };
 
 using Command = std::function<void()>;
+using Commands = std::deque<Command>;
 
 Command prepare(Program &program, const berth_launch &given) {
   if (fault("keeps-a-borrowed-string")) touch(program.entry);
@@ -129,9 +138,12 @@ struct Queue {
     if (fault("is-bound-to-a-thread") && context.thread != std::this_thread::get_id())
       throw Error(BERTH_ERROR_DRIVER, "no context is current");
   }
+  Queue(Context &context, sdk::Native given) : context(context), commands(*static_cast<Commands *>(given.handle)) {}
   ~Queue() {
     if (fault("crashes-with-work-pending") && !commands.empty()) std::raise(SIGSEGV);
   }
+
+  void *native() const { return &commands; }
 
   void copy(Memory &to, uint64_t to_offset, Memory &from, uint64_t from_offset, uint64_t size) {
     if (fault("copies-whole-words")) size -= size % 4;
@@ -154,7 +166,7 @@ struct Queue {
   }
 
   Context &context;
-  std::deque<Command> commands;
+  Commands own, &commands = own;
 };
 
 struct Event {

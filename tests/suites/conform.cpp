@@ -112,6 +112,7 @@ TEST_SUITE("conform") {
         {"cannot-be-entered-twice", "thread.together", "another launch is under way"},
         {"ignores-revisions", "extension.names", "berth.import"},
         {"imports-a-copy", "import.copy", "other bytes"},
+        {"wraps-other-memory", "native.wrap", "is not in the original"},
         {"replays-once", "record.replay", "in turn"},
         {"ignores-a-replacement", "record.replace", "replaced"},
         {"cancels-replays", "record.lifetime", "destroyed with its replays"},

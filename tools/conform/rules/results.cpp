@@ -18,6 +18,7 @@ OwnedRuntime open_host(Exam &exam, const std::string &devices, const char *isola
   options.isolate = isolate;
   options.cache_dir = "off";
   options.quarantine = "";
+  options.local_rank = "off";
   options.log = [](void *, uint32_t, const char *) {};
   OwnedRuntime runtime = open_runtime(options);
   if (berth_load_plugin(runtime.get(), exam.path.c_str()) != BERTH_OK) {
