@@ -17,6 +17,13 @@ uint32_t await_change(const std::atomic<uint32_t> &value, uint32_t old) {
   return value.load();
 }
 
+// A process that its launcher has bound to its share of the processors keeps them all.
+unsigned threads_for_one_of(unsigned processes) {
+  if (processes <= 1) return os::usable_cpus();
+  const unsigned machine = std::min(std::thread::hardware_concurrency(), os::cgroup_cpus("/").value_or(UINT32_MAX));
+  return std::clamp(machine / processes, 1U, os::allowed_cpus());
+}
+
 } // namespace
 
 class Pool::Crew {
@@ -115,7 +122,7 @@ Pool::~Pool() {
 }
 
 unsigned Pool::threads() {
-  if (threads_.load(std::memory_order_relaxed) == 0) threads_ = os::usable_cpus();
+  if (threads_.load(std::memory_order_relaxed) == 0) threads_ = threads_for_one_of(processes_);
   return threads_.load(std::memory_order_relaxed);
 }
 

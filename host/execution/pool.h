@@ -25,10 +25,13 @@ public:
   void copy(void *to, const void *from, size_t size);
 
   unsigned threads();
+  // Before its first use: that many processes on this machine have a pool each.
+  void share_machine(unsigned processes) { processes_ = processes; }
 
 private:
   class Crew;
 
+  unsigned processes_ = 1;
   std::atomic<unsigned> threads_{0};
   std::atomic<unsigned> user_{0}; // 0, or the fork count + 1 of the process in which a call has the crew.
   std::unique_ptr<Crew> crew_;

@@ -6,6 +6,15 @@
 #include "signature/words.h"
 
 namespace berth {
+namespace {
+
+// A rank has only a share of the processors, and so its times are not those of a process that is alone.
+std::string timings_name(const Runtime &runtime, const Signature &signature) {
+  const std::optional<LocalRank> &local = runtime.settings.local_rank;
+  return local ? concat(signature.text, " among ", local->count) : signature.text;
+}
+
+} // namespace
 
 Route::Route(Device &device, const KernelImage &source, Verdict verdict)
     : device(device), source(source), matched(std::move(verdict)),
@@ -33,8 +42,8 @@ berth_program *Route::load(Context &on, const Signature &signature) try {
 }
 
 Kernel::Kernel(Runtime &runtime, Signature declared)
-    : runtime(runtime), signature(std::move(declared)), habits(runtime.settings.cache, signature.text),
-      tiers_(runtime.settings.filter.tiers.size()) {
+    : runtime(runtime), signature(std::move(declared)),
+      habits(runtime.settings.cache, timings_name(runtime, signature)), tiers_(runtime.settings.filter.tiers.size()) {
   info = {signature.name.c_str(), signature.text.c_str(), static_cast<uint32_t>(signature.parameters.size()),
           static_cast<uint32_t>(signature.axes.size())};
   for (const Parameter &parameter : signature.parameters) {

@@ -39,6 +39,7 @@ KernelImage copy_image(const Signature &signature, const berth_image_source &sou
 
 Runtime::Runtime(const berth_options &options) : settings(options) {
   os::DriverCall::watch_for_exit();
+  if (settings.local_rank) host.pool.share_machine(settings.local_rank->count);
   add(std::make_unique<Plugin>(&berth_pack_reference));
   for (FoundFile &file : discover(settings.plugin_path, settings.own_folder / "plugins")) {
     try {

@@ -145,6 +145,13 @@ TEST_SUITE("cluster" * doctest::skip(!has_all_fakes())) {
     CHECK(runtime.saxpy(5003, &placement).device == "cuda:0");
   }
 
+  TEST_CASE("ranks that are not bound share the processors") {
+    const auto threads = [](const char *rank) { return Runtime("cpu", as_rank(rank)).device("cpu:0")->threads; };
+    CHECK(threads("1") == threads("off"));
+    CHECK(threads("0/1") == threads("off"));
+    CHECK(threads("0/100000") == 1);
+  }
+
   TEST_CASE("a local rank that cannot be meant is refused") {
     for (const char *rank : {"-1", "one", "2/2", "1/", "/2"}) {
       const berth_options options = as_rank(rank);
