@@ -47,13 +47,18 @@ std::optional<Bytes> Elf::section(std::string_view name) const {
 }
 
 std::vector<std::string_view> Elf::functions(unsigned char other_bits) const {
-  const Bytes symbols = section(".symtab").value_or(Bytes());
+  return symbols([=](const Elf64_Sym &symbol) {
+    return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & other_bits) == other_bits;
+  });
+}
+
+std::vector<std::string_view> Elf::symbols(const std::function<bool(const Elf64_Sym &)> &is_wanted) const {
+  const Bytes table = section(".symtab").value_or(Bytes());
   const Bytes names = section(".strtab").value_or(Bytes());
   std::vector<std::string_view> found;
-  for (size_t offset = 0; offset < symbols.size(); offset += sizeof(Elf64_Sym)) {
-    const auto symbol = read<Elf64_Sym>(symbols, offset);
-    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & other_bits) == other_bits)
-      found.push_back(read_string(names, symbol.st_name));
+  for (size_t offset = 0; offset < table.size(); offset += sizeof(Elf64_Sym)) {
+    const auto symbol = read<Elf64_Sym>(table, offset);
+    if (is_wanted(symbol)) found.push_back(read_string(names, symbol.st_name));
   }
   return found;
 }

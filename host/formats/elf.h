@@ -5,6 +5,7 @@
 
 #include <elf.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -23,7 +24,8 @@ public:
   explicit Elf(Bytes bytes);
 
   std::optional<Bytes> section(std::string_view name) const;
-  // The functions in the symbol table whose st_other has all of these bits.
+  // The names of the wanted entries of the symbol table; and of its functions whose st_other has all of these bits.
+  std::vector<std::string_view> symbols(const std::function<bool(const Elf64_Sym &)> &is_wanted) const;
   std::vector<std::string_view> functions(unsigned char other_bits) const;
   // What the loader's relocations put at each of the section's addresses, for a file that is loaded at 0.
   std::map<uint64_t, uint64_t> relocations_in(const Section &section) const;

@@ -17,6 +17,8 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
+#include <map>
 #include <thread>
 
 namespace berth::os {
@@ -68,11 +70,23 @@ struct SpawnSetup {
   posix_spawnattr_t attributes{};
 };
 
+// Khronos's OpenCL loader cuts OCL_ICD_FILENAMES up in place, so once the program has used OpenCL, a child would see
+// only the first driver. The pieces are still in the process's first environment. This maps each stump to its whole.
+std::map<std::string, std::string> cut_entries() {
+  std::map<std::string, std::string> wholes;
+  std::ifstream first("/proc/self/environ");
+  for (std::string piece, entry; std::getline(first, piece, '\0');)
+    if (piece.find('=') != std::string::npos) entry = piece;
+    else if (!piece.empty()) wholes.try_emplace(entry, entry).first->second += ":" + piece;
+  return wholes;
+}
+
 std::vector<std::string> environment_with(const std::string &setting) {
   std::vector<std::string> entries = split(setting, "\n");
+  const std::map<std::string, std::string> wholes = cut_entries();
   for (char **entry = environ; entry != nullptr && *entry != nullptr; ++entry)
     if (("\n" + setting).find("\n" + std::string(*entry, std::strcspn(*entry, "=")) + "=") == std::string::npos)
-      entries.emplace_back(*entry);
+      entries.push_back(wholes.contains(*entry) ? wholes.at(*entry) : *entry);
   return entries;
 }
 

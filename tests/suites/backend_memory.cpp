@@ -129,7 +129,7 @@ BACKEND_SUITE {
     OK(berth_finish(queue.handle));
   }
 
-  TEST_CASE("a wait that times out leaves the work running") {
+  TEST_CASE("short waits, whether or not they time out, leave the work running") {
     const Backend &on = Backend::get();
     const Queue queue(on.runtime, on.id.c_str());
     const Buffer body(on.runtime, numbers(4 * 1500, 1)), accel(on.runtime, 3 * 1500);

@@ -60,6 +60,7 @@ TEST_SUITE("command") {
     const std::pair<std::vector<std::string>, int> cases[] = {{{"--help"}, 0},
                                                               {{"run", "matmul", "--set", "k=33"}, 0},
                                                               {{"run", "saxpy", "--size", "0"}, 0},
+                                                              {{"run", "saxpy", "--no-check"}, 0},
                                                               {{"run", "saxpy", "--devices", "none"}, 1},
                                                               {{"explain", "saxpy", "--devices", "none"}, 1},
                                                               {{"run", "gather", "--set", "index=-5:0"}, 1},
@@ -81,12 +82,25 @@ TEST_SUITE("command") {
     }
   }
 
+  TEST_CASE("run says whether it has checked the result") {
+    const auto run_faulty = [](const char *option) {
+      return Json::parse(berth({"run", "plain_scatter", "--pack", built("tests/kernels/faults.so"), "--devices", "cpu",
+                                "--json", option})
+                             .out);
+    };
+    const Json checked = run_faulty("--size=300"), unchecked = run_faulty("--no-check");
+    CHECK((checked["checked"] == true && checked["ok"] == false));
+    CHECK((unchecked["checked"] == false && unchecked["ok"] == true && unchecked["error"].is_null()));
+  }
+
   TEST_CASE("verify catches each planted fault") {
     const auto verify = [](const char *kernel) {
       const Result result =
           berth({"verify", kernel, "--pack", built("tests/kernels/faults.so"), "--size", "300", "--json"});
       CHECK(result.status == 1);
-      return Json::parse(result.out)["results"];
+      const Json results = Json::parse(result.out)["results"];
+      REQUIRE(!results.empty());
+      return results;
     };
     for (const auto &[kernel, message] : {std::pair("no_tail_guard", "y[1] was written, outside its extent, 1"),
                                           {"native_reads_past", "read past an extent"}}) {

@@ -90,6 +90,20 @@ TEST_SUITE("compile") {
     }
   }
 
+  TEST_CASE("native C++ that calls a missing function is refused when it is loaded, and never run") {
+    const Scratch scratch;
+    scratch.write(
+        "scale.cpp",
+        "#include <berth/kernel/native.hpp>\nvoid nowhere();\ninline int &calls() { static int n; return n; }\n"
+        "void scale(int64_t, float, float *, berth::Range) { ++calls(); nowhere(); }");
+    REQUIRE(compile({scratch.write("k.berth", scale + "native scale \"scale.cpp\";"), "-o", scratch / "k.so",
+                     "--formats", "cpu"})
+                .status == 0);
+    const Result result = berth({"run", "scale", "--pack", scratch / "k.so", "--devices", "cpu"});
+    CHECK((result.status == 1 && has(result.err, "nowhere")));
+    CHECK(!has(run({"readelf", "-sW", scratch / "k.so"}).out, "UNIQUE"));
+  }
+
   TEST_CASE("a native source that disagrees with the signature is refused") {
     const Scratch scratch;
     scratch.write("scale.cl", "kernel void scale(int n, float a, global float *x) {}");

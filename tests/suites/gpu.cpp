@@ -4,6 +4,13 @@
 
 using namespace test;
 
+namespace {
+
+// This runs before main.
+bool has_sm_90() { return !Backend::is_missing() && has(berth({"devices", "--devices", "cuda:0"}).out, "sm_90"); }
+
+} // namespace
+
 TEST_SUITE("gpu" * doctest::skip(Backend::is_missing())) {
   TEST_CASE("with CUDA_VISIBLE_DEVICES empty, no route uses the real GPU") {
     CHECK(first_program({{"BERTH_DEVICES", by_rank}}) == "ran on cuda:0\n");
@@ -11,9 +18,9 @@ TEST_SUITE("gpu" * doctest::skip(Backend::is_missing())) {
     CHECK(has(berth({"explain", "saxpy"}, {{"CUDA_VISIBLE_DEVICES", ""}}).out, "CUDA_VISIBLE_DEVICES is \"\""));
   }
 
-  TEST_CASE("a real sm_90 card is rejected for an sm_80 cubin, until an image is registered") {
-    if (Runtime().device("cuda:0")->info->target == std::string("sm_90")) check_late_image();
-    else MESSAGE("this card is not sm_90, so nothing was checked");
+  TEST_CASE("a real sm_90 card is rejected for an sm_80 cubin, until an image is registered" *
+            doctest::skip(!has_sm_90())) {
+    check_late_image();
   }
 
   TEST_CASE("a child forked after real CUDA work runs on the GPU too") {

@@ -209,10 +209,7 @@ TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
 
   TEST_CASE("the thread count follows affinity") {
     if (relaunched()) return;
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
+    keep_to_one_cpu();
     const Runtime runtime("cpu");
     CHECK(runtime.saxpy(5000000).device == "cpu:0");
     CHECK(entries_in("/proc/self/task") == 1);

@@ -2,11 +2,11 @@
 #include "support/buffers.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <sstream>
 #include <thread>
 
@@ -49,12 +49,17 @@ TEST_SUITE("worker" * doctest::skip(!has_all_fakes())) {
     CHECK(berth_fallback_count(runtime.handle) > 10);
   }
 
+  TEST_CASE("a helper gets the whole of a list that the program's own OpenCL loader has cut up in place") {
+    if (relaunched(with_fakes({{"FAKE_VULKAN", "gpu=4098"}, {"BERTH_ISOLATE", "1"}}))) return;
+    for (char *folder = std::strtok(std::getenv("LD_LIBRARY_PATH"), ":"); folder != nullptr;)
+      folder = std::strtok(nullptr, ":");
+    CHECK(Runtime().saxpy().device == "vulkan:0"); // Only the fake, in the last folder, makes it a GPU.
+  }
+
   // On one processor, the worker's answer wakes the caller before the worker has counted that command as done.
   TEST_CASE("a full ring of commands right after a wait is not taken for a corrupt reply") {
     if (relaunched(isolated_cuda)) return;
-    cpu_set_t one{};
-    CPU_SET(sched_getcpu(), &one);
-    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    keep_to_one_cpu();
     const Runtime runtime;
     const Queue queue(runtime, "cuda:0");
     const Buffer x(runtime, std::vector<float>{1}), y(runtime, 1);

@@ -115,6 +115,12 @@ bool relaunched(const Environment &environment) {
   return true;
 }
 
+void keep_to_one_cpu() {
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
 bool holds_in_child(const std::function<bool()> &work) {
   const pid_t child = fork();
   if (child == 0) alarm(60), _exit(work() ? 0 : 1);

@@ -55,6 +55,9 @@ std::string first_program(const Environment &environment, long items = 5003, int
 // runs the rest of the test case in a child, and checks that it passes and prints nothing.
 bool relaunched(const Environment &environment = {});
 
+// Binds this thread, and all that it starts, to the processor that it is on.
+void keep_to_one_cpu();
+
 // Whether `work` is true in a forked child.
 bool holds_in_child(const std::function<bool()> &work);
 

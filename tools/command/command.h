@@ -35,6 +35,7 @@ struct Options {
   std::optional<int64_t> size;
   std::map<std::string, std::string> settings; // From --set NAME=VALUE.
   std::optional<double> tolerance;
+  bool skips_check = false;                  // Of `run`.
   std::vector<std::string> parts, baselines; // Of `bench`, as is the next.
   std::optional<std::string> plot;
   CheckOptions check;

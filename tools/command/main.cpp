@@ -68,6 +68,7 @@ void declare_run(CLI::App &command, Options &options) {
   add_one_kernel(command, options);
   add_input_options(command, options, "The number of items, as 1000 or 2^24+3 (default: 16379)");
   add_tolerance(command, options);
+  command.add_flag("--no-check", options.skips_check, "Leave out the reference, which is slow on a large call");
 }
 
 void declare_verify(CLI::App &command, Options &options) {

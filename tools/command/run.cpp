@@ -11,8 +11,19 @@
 
 namespace berth::command {
 namespace {
+
 constexpr int64_t default_size = 16379; // A prime, so every kernel has a tail.
+
+// `wanted` has the input.
+Comparison check_result(const Workload &got, Workload &wanted, const Options &options) {
+  const cli::Progress progress(name_of(got.kernel));
+  cli::Progress::step("checking against the reference (--no-check leaves that out)");
+  if (run_on(reference_id, nullptr, wanted) != BERTH_OK)
+    return {concat("the result cannot be checked: ", berth_last_error())};
+  return compare(got, wanted, options.tolerance);
 }
+
+} // namespace
 
 Exit run(berth_runtime *runtime, const Options &options) {
   berth_kernel *const kernel = chosen_kernels(runtime, options).at(0);
@@ -21,7 +32,8 @@ Exit run(berth_runtime *runtime, const Options &options) {
   std::optional<cli::Progress> progress(name_of(kernel));
   cli::Progress::step("making the input");
   got.generate(Pages::quick);
-  Workload wanted = got;
+  std::optional<Workload> wanted;
+  if (!options.skips_check) wanted.emplace(got);
 
   const std::vector<berth_arg> args = got.args();
   berth_outcome outcome = BERTH_OUTCOME_INIT;
@@ -30,13 +42,18 @@ Exit run(berth_runtime *runtime, const Options &options) {
   const bool ran = berth_run(kernel, args.data(), args.size(), &outcome) == BERTH_OK;
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   const std::string fallback = outcome.reason;
-  cli::Progress::step("checking against the reference");
-  Comparison result;
-  if (!ran) result.difference = berth_last_error();
-  else if (run_on(reference_id, nullptr, wanted) != BERTH_OK)
-    result.difference = concat("the result cannot be checked: ", berth_last_error());
-  else result = compare(got, wanted, options.tolerance);
+  Comparison result{ran ? "" : berth_last_error()};
   progress.reset();
+
+  // The check may take far longer than the call, so this is said first.
+  const bool has_items = ran && outcome.device != std::string_view("none"), checks = ran && wanted;
+  if (has_items && !options.json) {
+    if (!fallback.empty()) fmt::print("{}\n", fallback);
+    fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(),
+               outcome.device, outcome.image, spell_seconds(time.count()));
+    flush_output();
+  }
+  if (checks) result = check_result(got, *wanted, options);
 
   const bool ok = result.difference.empty();
   if (options.json) {
@@ -48,16 +65,14 @@ Exit run(berth_runtime *runtime, const Options &options) {
                 {"fallbacks", outcome.fallbacks},
                 {"fallback_reason", fallback},
                 {"seconds", time.count()},
-                {"error", result.error},
+                {"checked", checks},
+                {"error", checks ? Json(result.error) : Json()},
                 {"reason", result.difference}});
   } else if (!ran) {
     cli::complain("berth", result.difference);
-  } else if (outcome.device == std::string_view("none")) {
+  } else if (!has_items) {
     fmt::print("{} with {} has no items, so nothing ran\n", name_of(kernel), got.spell_scalars());
-  } else {
-    if (!fallback.empty()) fmt::print("{}\n", fallback);
-    fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(),
-               outcome.device, outcome.image, spell_seconds(time.count()));
+  } else if (checks) {
     const std::string verdict = !ok ? result.difference
                                 : result.error == 0
                                     ? "the result equals the reference's"

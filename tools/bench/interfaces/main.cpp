@@ -33,7 +33,7 @@ struct Feature {
 
 const Feature features[] = {
     {"open", "open, find a kernel, close", none},
-    {"arrays", "run on arrays", items, {"run", "saxpy", "--size"}, STAGE_ARRAYS},
+    {"arrays", "run on arrays", items, {"run", "saxpy", "--no-check", "--size"}, STAGE_ARRAYS},
     {"pinned", "run on pinned arrays", items},
     {"buffers", "run on buffers", items},
     {"new-buffer", "make, fill, move, read and free a buffer", items},

@@ -2,6 +2,7 @@
 #include "../../bench/baseline.h"
 #include "../table.h"
 #include "bench.h"
+#include "cli/progress.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -210,6 +211,7 @@ Json bench_calls(berth_runtime * /*runtime*/, const Devices &devices, const Opti
     subjects.emplace_back(options, is_automatic ? "" : device.id, is_automatic ? nullptr : "0");
     if (!is_automatic && device.threads == 0) subjects.emplace_back(options, device.id, "1");
     for (const Job &job : jobs_for(device, is_automatic, options)) {
+      cli::Progress::step(concat(job.name, " on ", is_automatic ? "any device" : device.id));
       Json &result = results.emplace_back(
           Json{{"job", job.name}, {"n", job.n}, {"device", is_automatic ? "automatic" : device.id}});
       try {

@@ -46,8 +46,12 @@ void compile(Pack &pack, const std::string &stem, const std::string &source, con
   merge.insert(merge.end(), {"-r", "-nostdlib", "-Wl,--force-group-allocation", pack.tools.file(stem + "-open.o"), "-o",
                              product.object});
   pack.tools.run(merge);
-  pack.tools.run({"objcopy", "--weaken", product.object,
-                  pack.tools.file(stem + "-weak.o")}); // GCC's unique symbols cannot be made local directly.
+  // GCC's unique symbols cannot be made local directly. Only they are weakened: a missing function must not become
+  // null.
+  Command weaken{"objcopy", product.object, pack.tools.file(stem + "-weak.o")};
+  const auto is_unique = [](const Elf64_Sym &symbol) { return ELF64_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE; };
+  for (const std::string_view name : Elf(object).symbols(is_unique)) weaken.push_back(concat("--weaken-symbol=", name));
+  pack.tools.run(weaken);
   Command hide{"objcopy", pack.tools.file(stem + "-weak.o"), product.object};
   for (const Image &image : product.images) hide.push_back("--keep-global-symbol=" + image.entry);
   pack.tools.run(hide);

@@ -65,17 +65,9 @@ void run_in_parallel(const std::vector<std::function<void()>> &jobs) {
     if (failure) std::rethrow_exception(failure);
 }
 
-Toolchain::Toolchain(const fs::path &kept) : folder_(kept), is_temporary_(kept.empty()) {
-  std::string name = fs::temp_directory_path() / "berth-XXXXXX";
-  if (is_temporary_ && mkdtemp(name.data()) == nullptr)
-    throw Error(BERTH_ERROR_ARGUMENT, concat(name, ": ", os::describe_errno(errno)));
-  folder_ = fs::absolute(is_temporary_ ? fs::path(name) : kept);
+Toolchain::Toolchain(const fs::path &kept)
+    : folder_(fs::absolute(kept.empty() ? fs::path(temporary_.emplace("berth").path) : kept)) {
   fs::create_directories(folder_);
-}
-
-Toolchain::~Toolchain() {
-  std::error_code ignored;
-  if (is_temporary_) fs::remove_all(folder_, ignored);
 }
 
 std::string Toolchain::write(const std::string &name, std::string_view bytes) const {

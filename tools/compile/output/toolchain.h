@@ -1,9 +1,12 @@
 // The compilers that build the images, and the scratch folder that they work in.
 #pragma once
 
+#include "cli/temporary_folder.h"
+
 #include <filesystem>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,9 +26,6 @@ class Toolchain {
 public:
   // Works in `kept`, or in a temporary folder if that is empty.
   explicit Toolchain(const std::filesystem::path &kept);
-  Toolchain(const Toolchain &) = delete;
-  Toolchain &operator=(const Toolchain &) = delete;
-  ~Toolchain();
 
   std::string file(const std::string &name) const { return folder_ / name; }
   std::string write(const std::string &name, std::string_view bytes) const;
@@ -38,8 +38,8 @@ public:
   std::set<std::string> dependencies;
 
 private:
+  std::optional<cli::TemporaryFolder> temporary_;
   std::filesystem::path folder_;
-  bool is_temporary_;
   std::mutex mutex_;
 };
 
