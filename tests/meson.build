@@ -103,6 +103,7 @@ endforeach
 foreach suite : ['gpu', 'gpu-fault']
   runs += {suite: [suite, {'BERTH_TEST_DEVICE': 'cuda/gpu'}, 'gpu']}
 endforeach
+runs += {'gpu-fault-opencl': ['gpu-fault-opencl', {'BERTH_TEST_DEVICE': 'opencl/gpu'}, 'gpu']}
 
 foreach name, run : runs
   test(
@@ -111,7 +112,7 @@ foreach name, run : runs
     args: '--test-suite=' + run[0],
     depends: all_built,
     env: test_environment + run[1],
-    is_parallel: name != 'gpu-fault',
+    is_parallel: not name.startswith('gpu-fault'),
     priority: name == 'drivers' ? 1 : 0,
     suite: run[2],
     timeout: 1800,

@@ -1,6 +1,7 @@
 // What only a real NVIDIA GPU can show. BERTH_TEST_DEVICE=cuda/gpu turns these on where there is one.
 #include "suites/backend.h"
 #include "suites/late_image.h"
+#include "support/buffers.h"
 
 using namespace test;
 
@@ -47,5 +48,22 @@ TEST_SUITE("gpu-fault" * doctest::skip(Backend::is_missing())) {
     // The fault has spoilt CUDA for the whole process, which the other runtime now finds out.
     CHECK(without_workers.saxpy().status == BERTH_OK);
     CHECK(without_workers.saxpy().device.starts_with("opencl:"));
+  }
+}
+
+TEST_SUITE("gpu-fault-opencl" * doctest::skip(Backend::is_missing())) {
+  TEST_CASE(
+      "an illegal access in the middle of a queue is reported through OpenCL, where most launches have no event") {
+    const Backend &on = Backend::get();
+    on.runtime.load_pack("faults");
+    const Queue queue(on.runtime, on.id.c_str());
+    const Buffer x(on.runtime, 1), y(on.runtime, 1);
+    queue.add("saxpy", saxpy_args(1, 1, x, y));
+    OK(berth_finish(queue.handle));
+    queue.add("saxpy", saxpy_args(1, 1, x, y));
+    queue.add("illegal", {berth_i64(1), y});
+    queue.add("saxpy", saxpy_args(1, 1, x, y));
+    CHECK_MESSAGE(berth_finish(queue.handle) == BERTH_ERROR_KERNEL_FAULT, std::string(berth_last_error()));
+    CHECK(y.is_lost());
   }
 }
