@@ -40,7 +40,11 @@ DLDataType dlpack_type(berth_type type) {
 berth_type type_of(DLDataType given) {
   const berth_type type = (given.code + 1U) << 4 | given.bits / 8U;
   if (given.lanes != 1 || given.bits % 8 != 0 || given.bits > 64 || type_named(type_name(type)) == 0)
-    refuse(concat("has the type code ", +given.code, " with ", +given.bits, " bits and ", given.lanes, " lanes"),
+    refuse(concat("has the type code ", +given.code,
+                  given.code == kDLBfloat    ? " (bfloat)"
+                  : given.code == kDLComplex ? " (complex)"
+                                             : "",
+                  " with ", +given.bits, " bits and ", given.lanes, " lanes"),
            "convert it to plain integers or floats");
   return type;
 }

@@ -17,7 +17,7 @@ std::vector<Device *> devices_named(Runtime &runtime, const char *given) {
   std::vector<Device *> devices =
       runtime.inventory.devices([&](const Backend &backend) { return backend.name() == name; });
   std::erase_if(devices, [](const Device *device) { return !device->hidden.empty(); });
-  return !devices.empty() ? devices : std::vector{&runtime.inventory.find(name + ":0")}; // That throws the reason.
+  return !devices.empty() ? devices : std::vector{&runtime.inventory.find(given)}; // That throws the reason.
 }
 
 Device &only_one(const std::vector<Device *> &devices) {

@@ -39,6 +39,12 @@ LocalRank parse_local_rank(std::string_view text) {
   return {*rank, count, "BERTH_LOCAL_RANK"};
 }
 
+bool has_launcher(const std::function<std::string(const char *)> &variable) {
+  for (const auto &[rank_name, count_name] : launchers)
+    if (!variable(rank_name).empty()) return true;
+  return !variable("SLURM_STEP_TASKS_PER_NODE").empty();
+}
+
 std::optional<LocalRank> launchers_local_rank(const std::function<std::string(const char *)> &variable) {
   const auto number = [&](const char *name) { return parse_number<uint32_t>(variable(name)); };
   std::vector<LocalRank> claims;

@@ -20,4 +20,7 @@ LocalRank parse_local_rank(std::string_view text);
 // From the variables of torchrun, an MPI or Slurm. Empty if the process is alone. `variable` gives "" for an unset one.
 std::optional<LocalRank> launchers_local_rank(const std::function<std::string(const char *)> &variable);
 
+// Whether any launcher has started this process, even as the only rank on its node.
+bool has_launcher(const std::function<std::string(const char *)> &variable);
+
 } // namespace berth

@@ -41,7 +41,8 @@ const Anchor *find_anchor(const Call &call) {
     if (anchor->context != first->context)
       refuse(concat(first_array->name, " is shared on ", first->place(), ", and ", array.name,
                     anchor->device == first->device ? " in another context there" : " on " + anchor->place()),
-             "pass one of them as an array or an ordinary buffer");
+             anchor->device == first->device ? "wrap a handle of the program's context before sharing any of Berth's"
+                                             : "pass one of them as an array or an ordinary buffer");
     if (anchor->is_read_only && array.is_written()) refuse(concat(array.name, " is written, but is read-only"));
     for (size_t j = 0; j < parameters.size(); ++j)
       if (j != i && (array.is_written() || parameters[j].is_written()) &&

@@ -52,6 +52,9 @@ Runtime::Runtime(const berth_options &options) : settings(options) {
     settings.log.write(BERTH_LOG_WARNING, "skipping ", file.path.string(), ": ", file.problem->with_remedy());
     plugins_.push_back({file.path.filename(), file.path, nullptr, std::move(file.problem)});
   }
+  if (plugins_.size() == 1)
+    settings.log.write(BERTH_LOG_WARNING, "there is no plugin in ", (settings.own_folder / "plugins").string(),
+                       ", so only the slow reference can run");
 }
 
 void Runtime::check_signature(const Signature &signature) const {

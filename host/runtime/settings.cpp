@@ -67,10 +67,19 @@ std::vector<std::string> quarantine_setting(const char *given) {
 }
 
 std::optional<LocalRank> local_rank_setting(const char *given) {
-  const std::string text = normalise_name(text_setting(given, "BERTH_LOCAL_RANK"));
+  const std::string typed = text_setting(given, "BERTH_LOCAL_RANK"), text = normalise_name(typed);
   if (text.empty()) return launchers_local_rank([](const char *name) { return text_setting(nullptr, name); });
   if (text != "0" && means_off(text)) return std::nullopt;
-  return parse_local_rank(text);
+  // Spaces may stand round its parts, but not within a number.
+  return parse_local_rank(text.find_first_not_of("0123456789/") == std::string::npos &&
+                                  split(typed, " /\t\r\n") == split(text, "/")
+                              ? text
+                              : typed);
+}
+
+// Whether a launcher has started this process. A node's only rank shares files with the other nodes' too.
+bool is_launched() {
+  return has_launcher([](const char *name) { return text_setting(nullptr, name); });
 }
 
 } // namespace
@@ -78,7 +87,7 @@ std::optional<LocalRank> local_rank_setting(const char *given) {
 Settings::Settings(const berth_options &options)
     : log(options.log != nullptr ? Log(options.log, options.log_user)
                                  : Log::to_stderr(text_setting(nullptr, "BERTH_LOG"))),
-      trace(path_setting(options.trace, "BERTH_TRACE").value_or(""), log),
+      trace(path_setting(options.trace, "BERTH_TRACE").value_or(""), is_launched(), log),
       filter(text_setting(options.devices, "BERTH_DEVICES")),
       plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")), own_folder(os::library_folder() / "berth"),
       helper{trace, own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},

@@ -49,18 +49,18 @@ void end_with(int file, off_t offset, std::string text) {
 
 } // namespace
 
-TraceFile &TraceFile::at(const std::filesystem::path &path) {
+TraceFile &TraceFile::at(const std::filesystem::path &path, bool keeps_earlier) {
   static os::Gate searching;
   static auto &files = *new std::map<std::filesystem::path, std::unique_ptr<TraceFile>>;
   std::error_code ignored; // Then opening it fails too.
   const std::filesystem::path key = std::filesystem::weakly_canonical(path, ignored);
   const std::lock_guard one_at_a_time(searching);
   std::unique_ptr<TraceFile> &file = (os::lock_state(), files[key]);
-  if (file == nullptr) file.reset(new TraceFile(path));
+  if (file == nullptr) file.reset(new TraceFile(path, keeps_earlier));
   return *file;
 }
 
-TraceFile::TraceFile(const std::filesystem::path &path)
+TraceFile::TraceFile(const std::filesystem::path &path, bool keeps_earlier)
     : file_(os::Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666)).moved_up()) {
   struct stat status {};
   if (file_.get() < 0 || fstat(file_.get(), &status) != 0) fail(errno);
@@ -70,7 +70,7 @@ TraceFile::TraceFile(const std::filesystem::path &path)
   const ssize_t count = pread(file_.get(), start.data(), start.size(), 0);
   if (count != 0 && start != opening)
     throw Error(BERTH_ERROR_ARGUMENT, "that file exists, and is not a trace of Berth's", "name another, or remove it");
-  if (lock(file_.get(), F_SETLK, F_WRLCK, using_it) || count == 0) {
+  if (count == 0 || (!keeps_earlier && lock(file_.get(), F_SETLK, F_WRLCK, using_it))) {
     if (ftruncate(file_.get(), 0) != 0) fail(errno);
     end_with(file_.get(), 0, std::string(opening));
   }

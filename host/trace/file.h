@@ -9,15 +9,16 @@ namespace berth {
 
 class TraceFile {
 public:
-  // This process's one for that path, which stays open for good. It starts empty unless another process has it open.
+  // This process's one for that path, which stays open for good. It starts empty unless another process has it open, or
+  // `keeps_earlier`.
   // Throws ERROR_ARGUMENT with the cause, also rather than empty a file that is not a trace.
-  static TraceFile &at(const std::filesystem::path &path);
+  static TraceFile &at(const std::filesystem::path &path, bool keeps_earlier);
 
   // Throws ERROR_ARGUMENT the first time that it fails, and from then on does nothing.
   void append(std::string_view element);
 
 private:
-  explicit TraceFile(const std::filesystem::path &path);
+  TraceFile(const std::filesystem::path &path, bool keeps_earlier);
 
   os::Descriptor file_;
   os::Gate appending_;

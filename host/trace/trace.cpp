@@ -24,10 +24,10 @@ double microseconds(os::Clock::duration time) { return std::chrono::duration<dou
 
 } // namespace
 
-Trace::Trace(const std::filesystem::path &path, const Log &log) : log_(log) {
+Trace::Trace(const std::filesystem::path &path, bool is_rank, const Log &log) : log_(log) {
   if (path.empty()) return;
   about(concat("BERTH_TRACE is '", path.native(), "'"), [&] {
-    file_ = &TraceFile::at(path);
+    file_ = &TraceFile::at(path, is_rank);
     file_->append(naming("process_name", getpid(), program_invocation_short_name));
   });
 }

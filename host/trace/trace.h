@@ -36,8 +36,9 @@ public:
     os::Clock::time_point start_;
   };
 
-  // An empty path turns it off. Throws ERROR_ARGUMENT if the file cannot be used.
-  Trace(const std::filesystem::path &path, const Log &log);
+  // An empty path turns it off. Throws ERROR_ARGUMENT if the file cannot be used. A rank keeps what is in it, since
+  // another may have ended already.
+  Trace(const std::filesystem::path &path, bool is_rank, const Log &log);
 
   bool is_on() const { return file_ != nullptr; }
 

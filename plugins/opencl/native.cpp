@@ -39,7 +39,8 @@ sdk::Location Instance::locate(uint32_t kind, void *handle) const {
       is_memory ? devices_in(context) : std::vector{ask<cl_device_id>(clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)};
   if (candidates.size() != 1) return {BERTH_ANY_DEVICE, context};
   const auto found = std::ranges::find(devices, candidates[0], &Device::handle);
-  if (found == devices.end()) refuse("its device is not one that the driver lists, and may be a part of one");
+  if (found == devices.end())
+    refuse("its device is not one that the driver lists, so it is a sub-device, or the handle is of another kind");
   return {static_cast<uint32_t>(found - devices.begin()), context};
 }
 

@@ -153,7 +153,7 @@ TEST_SUITE("cluster" * doctest::skip(!has_all_fakes())) {
   }
 
   TEST_CASE("a local rank that cannot be meant is refused") {
-    for (const char *rank : {"-1", "one", "2/2", "1/", "/2"}) {
+    for (const char *rank : {"-1", "One", "2/2", "1/", "/2", "1 2", "1 of 4"}) {
       const berth_options options = as_rank(rank);
       berth_runtime *runtime = nullptr;
       CHECK(berth_open(&options, &runtime) == BERTH_ERROR_ARGUMENT);

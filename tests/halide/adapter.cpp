@@ -61,9 +61,8 @@ TEST_SUITE("halide" * doctest::skip(!has_all_fakes())) {
         {{{"FAKE_CUDA", ""}, {"CUDA_DISABLE_PTX_JIT", "1"}}, "cuda:0 does not load ptx"},
         {{{"FAKE_CUDA", ""}, {"BERTH_DEVICES", "-cuda"}}, "BERTH_DEVICES=-cuda leaves cuda out"},
         {{{"FAKE_CUDA", ""}, {"BERTH_ISOLATE", "1"}}, "BERTH_ISOLATE=1 keeps every driver out"},
-        {{{"FAKE_CUDA", ""}, {"FAKE_VULKAN", "gpu=4318"}, {"CUDA_VISIBLE_DEVICES", ""}}, "vulkan:0 is hidden"},
-        {{{"FAKE_OPENCL", "clGetDeviceIDs=crash"}}, "sharpen_opencl: opencl has no device"},
-        {{{"FAKE_VULKAN", ""}}, "sharpen_vulkan: sharpen_cpu on cpu:0 comes first"}};
+        {{{"FAKE_CUDA", ""}, {"FAKE_OPENCL", "gpu=4318"}, {"CUDA_VISIBLE_DEVICES", ""}}, "sharpen_opencl: opencl"},
+        {{{"FAKE_OPENCL", "clGetDeviceIDs=crash"}}, "sharpen_opencl: opencl has no device"}};
     for (auto [environment, reason] : conditions) {
       const Scratch scratch;
       environment.insert({{"BERTH_DEVICES", ""}, {"FAKE_TRACE", scratch / "trace"}});
@@ -85,10 +84,9 @@ TEST_SUITE("halide" * doctest::skip(!has_all_fakes())) {
     CHECK(has(said, "opencl would also load a bad driver"));
   }
 
-  TEST_CASE("the OpenCL and Vulkan variants run where those APIs work") {
-    CHECK(example(with_software("cuda,opencl,vulkan")).starts_with("sharpen_opencl ran on opencl:0"));
-    CHECK(example(with_software("vulkan,opencl", {{"HL_GPU_DEVICE", "3"}}))
-              .starts_with("sharpen_vulkan ran on vulkan:0"));
+  TEST_CASE("the OpenCL variant runs where that API works") {
+    CHECK(
+        example(with_software("cuda,opencl", {{"HL_GPU_DEVICE", "3"}})).starts_with("sharpen_opencl ran on opencl:0"));
   }
 
   TEST_CASE("only the drivers that are needed are asked, and only once") {
@@ -139,24 +137,16 @@ TEST_SUITE("halide" * doctest::skip(!has_all_fakes())) {
     CHECK(opened == listed[1]);
   }
 
-  TEST_CASE("Halide does not see a Vulkan device that is listed before the approved one") {
-    if (relaunched(with_software("vulkan"))) return;
-    using Enumerate = int(void *, uint32_t *, void **);
-    using Describe = void(void *, void *);
-    static int other; // Any use of it but to describe it would crash.
-    intercept(
-        "vkEnumeratePhysicalDevices", +[](void *instance, uint32_t *count, void **devices) {
-          uint32_t one = 1;
-          *count = 2;
-          if (devices == nullptr) return 0;
-          devices[0] = &other;
-          return original<Enumerate>("vkEnumeratePhysicalDevices")(instance, &one, devices + 1);
-        });
-    intercept(
-        "vkGetPhysicalDeviceProperties2", +[](void *device, void *properties) {
-          if (device != &other) original<Describe>("vkGetPhysicalDeviceProperties2")(device, properties);
-        });
-    CHECK(run_add().starts_with("add_vulkan on vulkan:0"));
+  TEST_CASE("a Vulkan variant is never run, since its results may be wrong") {
+    if (relaunched(with_software("vulkan,cpu"))) return;
+    static halide_filter_metadata_t vulkan = *add_cpu_metadata();
+    vulkan.name = "add_vulkan";
+    vulkan.target = "x86-64-linux-vulkan";
+    const berth_halide_variant wrong{[](void **) { return 0; },
+                                     []() -> const halide_filter_metadata_t * { return &vulkan; }};
+    berth_halide_pipeline pipeline = BERTH_HALIDE_PIPELINE(wrong, BERTH_HALIDE_VARIANT(add_cpu));
+    const std::string said = run_add(pipeline);
+    CHECK_MESSAGE((said.starts_with("add_cpu") && has(said, "add_vulkan: Halide 21's Vulkan runtime")), said);
   }
 
   TEST_CASE("a variant is passed over for a feature that the device lacks, or for having two APIs") {

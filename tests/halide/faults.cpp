@@ -35,17 +35,6 @@ TEST_SUITE("halide" * doctest::skip(!has_all_fakes())) {
     check_falls_back("opencl:0");
   }
 
-  TEST_CASE("the CPU variant takes over when a Vulkan call fails") {
-    if (relaunched_for("vulkan,cpu",
-                       {"vkCreateInstance", "vkEnumeratePhysicalDevices", "vkCreateDevice", "vkCreateShaderModule",
-                        "vkAllocateMemory", "vkCreateBuffer", "vkMapMemory", "vkCreateCommandPool",
-                        "vkCreateComputePipelines", "vkQueueSubmit", "vkQueueWaitIdle"}))
-      return;
-    intercept(
-        std::getenv("FAULT"), +[] { return -4; });
-    check_falls_back("vulkan:0");
-  }
-
   TEST_CASE("the CPU variant takes over when the driver lacks a function of Halide's") {
     if (relaunched(with_fakes({{"FAKE_CUDA", ""}, {"FAKE_OPENCL", ""}, {"BERTH_DEVICES", "cuda,opencl,cpu"}}))) return;
     for (const char *device : {"cuda:0 is out of use", "opencl:0 is out of use"}) check_falls_back(device);

@@ -9,7 +9,6 @@ VARIANTS = {
     "sm50": "-cuda-cuda_capability_50",
     "half": "-opencl-cl_half",
     "opencl": "-opencl",
-    "vulkan": "-vulkan",
     "both": "-cuda-opencl",
     "cpu": "",
 }

@@ -6,7 +6,7 @@ if not is_variable('halide')
 endif
 
 add_files = []
-foreach variant : ['sm86', 'sm50', 'half', 'opencl', 'vulkan', 'both', 'cpu']
+foreach variant : ['sm86', 'sm50', 'half', 'opencl', 'both', 'cpu']
   add_files += [f'add_@variant@.h', f'add_@variant@.o']
 endforeach
 halide_tests = declare_dependency(

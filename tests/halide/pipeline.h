@@ -7,7 +7,6 @@
 #include "add_opencl.h"
 #include "add_sm50.h"
 #include "add_sm86.h"
-#include "add_vulkan.h"
 #include "support/process.h"
 
 #include <HalideBuffer.h>
@@ -19,9 +18,8 @@ namespace test {
 
 using Floats = Halide::Runtime::Buffer<float>;
 
-inline berth_halide_pipeline add =
-    BERTH_HALIDE_PIPELINE(BERTH_HALIDE_VARIANT(add_cpu), BERTH_HALIDE_VARIANT(add_vulkan),
-                          BERTH_HALIDE_VARIANT(add_opencl), BERTH_HALIDE_VARIANT(add_sm50));
+inline berth_halide_pipeline add = BERTH_HALIDE_PIPELINE(
+    BERTH_HALIDE_VARIANT(add_cpu), BERTH_HALIDE_VARIANT(add_opencl), BERTH_HALIDE_VARIANT(add_sm50));
 
 inline Floats counting(int count) {
   Floats values(count);
@@ -43,7 +41,7 @@ inline std::string run_add(berth_halide_pipeline &pipeline = add, int count = 40
 
 // The real software drivers, and no other.
 inline Environment with_software(const char *devices, Environment more = {}) {
-  more.insert({{"OCL_ICD_VENDORS", pocl_icd()}, {"VK_DRIVER_FILES", lavapipe_manifest()}, {"BERTH_DEVICES", devices}});
+  more.insert({{"OCL_ICD_VENDORS", pocl_icd()}, {"BERTH_DEVICES", devices}});
   return more;
 }
 
@@ -64,15 +62,8 @@ template <class Function> Function *original(const char *name) {
 }
 
 template <class Function> void intercept(const char *name, Function *replacement) {
-  using LookUp = void *(void *, const char *);
   replacements[name] = reinterpret_cast<void *>(replacement);
   if (replacements.size() > 1) return;
-  replacements["vkGetInstanceProcAddr"] = reinterpret_cast<void *>(+[](void *instance, const char *function) {
-    return replace(function, original<LookUp>("vkGetInstanceProcAddr")(instance, function));
-  });
-  replacements["vkGetDeviceProcAddr"] = reinterpret_cast<void *>(+[](void *device, const char *function) {
-    return replace(function, original<LookUp>("vkGetDeviceProcAddr")(device, function));
-  });
   halide_set_custom_get_library_symbol([](void *library, const char *function) {
     void *const symbol = halide_default_get_library_symbol(library, function);
     return symbol != nullptr || library != nullptr ? replace(function, symbol) : nullptr;

@@ -101,6 +101,9 @@ TEST_SUITE("api") {
     CHECK((events(path, "call").size() == 4001 && processes.size() == 3));
     for (int turn = 0; turn < 2; ++turn) first_program({{"BERTH_DEVICES", "cpu"}, {"BERTH_TRACE", alone + "\r"}});
     CHECK(events(alone, "call").size() == 1);
+    for (const char *rank : {"0", "1"}) // One rank may have ended before the next has started.
+      first_program({{"BERTH_DEVICES", "cpu"}, {"BERTH_TRACE", scratch / "ranks"}, {"MPI_LOCALRANKID", rank}});
+    CHECK(events(scratch / "ranks", "call").size() == 2);
   }
 
   TEST_CASE("a trace that cannot be written is refused at the start, and no other file is overwritten") {

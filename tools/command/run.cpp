@@ -72,7 +72,9 @@ Exit run(berth_runtime *runtime, const Options &options) {
     cli::complain("berth", result.difference);
   } else if (!has_items) {
     fmt::print("{} with {} has no items, so nothing ran\n", name_of(kernel), got.spell_scalars());
-  } else if (checks) {
+  } else if (!checks) {
+    fmt::print("the result was not checked\n");
+  } else {
     const std::string verdict = !ok ? result.difference
                                 : result.error == 0
                                     ? "the result equals the reference's"

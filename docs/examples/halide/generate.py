@@ -1,4 +1,4 @@
-"""Compiles one Halide algorithm ahead of time, for three GPU APIs and for the CPU, into the given folder."""
+"""Compiles one Halide algorithm ahead of time, for two GPU APIs and for the CPU, into the given folder."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import halide as hl
 
 HOST = "x86-64-linux"
-VARIANTS = {"cuda": "-cuda-cuda_capability_50", "opencl": "-opencl", "vulkan": "-vulkan", "cpu": ""}
+VARIANTS = {"cuda": "-cuda-cuda_capability_50", "opencl": "-opencl", "cpu": ""}
 
 
 def compile_sharpen(folder: Path, name: str, target: hl.Target) -> None:

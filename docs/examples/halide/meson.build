@@ -7,7 +7,7 @@ halide_folder = run_command(halide_python, '-c', 'import halide; print(halide.in
 halide = declare_dependency(compile_args: ['-isystem', halide_folder / 'include'], dependencies: [threads, dependency('dl')])
 
 sharpen_files = ['halide_runtime.o']
-foreach api : ['cuda', 'opencl', 'vulkan', 'cpu']
+foreach api : ['cuda', 'opencl', 'cpu']
   sharpen_files += [f'sharpen_@api@.h', f'sharpen_@api@.o']
 endforeach
 sharpen_variants = custom_target(input: 'generate.py', output: sharpen_files, command: [halide_python, '@INPUT@', '@OUTDIR@'])

@@ -3,18 +3,16 @@
 #include "sharpen_cpu.h"
 #include "sharpen_cuda.h"
 #include "sharpen_opencl.h"
-#include "sharpen_vulkan.h"
 
 #include <berth/halide.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { width = 1000, height = 604 };
+enum { width = 1001, height = 603 };
 static float picture[height][width], result[height][width];
 
-static berth_halide_pipeline sharpen =
-    BERTH_HALIDE_PIPELINE(BERTH_HALIDE_VARIANT(sharpen_cuda), BERTH_HALIDE_VARIANT(sharpen_opencl),
-                          BERTH_HALIDE_VARIANT(sharpen_vulkan), BERTH_HALIDE_VARIANT(sharpen_cpu));
+static berth_halide_pipeline sharpen = BERTH_HALIDE_PIPELINE(
+    BERTH_HALIDE_VARIANT(sharpen_cuda), BERTH_HALIDE_VARIANT(sharpen_opencl), BERTH_HALIDE_VARIANT(sharpen_cpu));
 
 static halide_buffer_t buffer_over(float (*pixels)[width]) {
   static halide_dimension_t shape[] = {{0, width, 1, 0}, {0, height, width, 0}};

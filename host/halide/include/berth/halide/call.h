@@ -119,8 +119,6 @@ static inline int berth_halide_call_gpu_(const berth_halide_variant *variant, vo
 
   for (int i = 0; i < count; ++i) {
     if (own[i] != &buffers[i]) continue;
-    if (buffers[i].device != 0 && berth_halide_has_word_(metadata->target, "vulkan"))
-      berth_halide_note_vulkan_(buffers[i].device_interface);
     if (buffers[i].device != 0) halide_device_free(NULL, &buffers[i]);
     buffers[i].device = 0;
     buffers[i].device_interface = NULL;

@@ -1,4 +1,4 @@
-/* Has Halide see only the device that Berth approved. Halide cannot be told a Vulkan device, nor an OpenCL platform
+/* Has Halide see only the device that Berth approved. Halide cannot be told an OpenCL platform
  * whose name is part of another's, but it looks each driver function up through a hook. So those that list devices
  * are wrapped here. The few types that this takes are spelt out, so that no SDK is needed. */
 #ifndef BERTH_HALIDE_DRIVERS_H
@@ -15,7 +15,6 @@ typedef struct berth_halide_driver_state_ {
   int (*clGetPlatformIDs)(uint32_t room, void **platforms, uint32_t *count);
   int (*clGetDeviceIDs)(void *platform, uint64_t type, uint32_t room, void **devices, uint32_t *count);
   int (*clGetDeviceInfo)(void *device, uint32_t which, size_t room, void *value, size_t *size);
-  berth_halide_function_ (*vkGetInstanceProcAddr)(void *instance, const char *name);
 } berth_halide_driver_state_;
 BERTH_HALIDE_SHARED_ berth_halide_driver_state_ berth_halide_driver_; /* NOLINT(misc-definitions-in-headers) */
 
@@ -75,41 +74,6 @@ static inline int berth_halide_opencl_devices_(void *platform, uint64_t type, ui
   return berth_halide_opencl_list_(0, devices, count);
 }
 
-static inline int berth_halide_vulkan_devices_(void *instance, uint32_t *count, void **list) {
-  enum { properties_type = 1000059001, id_type = 1000071004, initialization_failed = -3 };
-  int (*const enumerate)(void *, uint32_t *, void **) =
-      (int (*)(void *, uint32_t *, void **))berth_halide_driver_.vkGetInstanceProcAddr(instance,
-                                                                                       "vkEnumeratePhysicalDevices");
-  void (*const describe)(void *, void *) =
-      (void (*)(void *, void *))berth_halide_driver_.vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceProperties2");
-  void *devices[BERTH_HALIDE_MAX_DEVICES_];
-  uint32_t device_count = BERTH_HALIDE_MAX_DEVICES_, twins = 0;
-  if (describe == NULL || enumerate(instance, &device_count, devices) < 0) return initialization_failed;
-  for (uint32_t d = 0; d < device_count; ++d) {
-    /* VkPhysicalDeviceIDProperties and VkPhysicalDeviceProperties2, with room for the rest of each. */
-    struct {
-      uint32_t type;
-      void *next;
-      uint8_t uuid[16], rest[32];
-    } id = {id_type, NULL, {0}, {0}};
-    struct {
-      uint32_t type;
-      void *next;
-      uint32_t numbers[5];
-      char name[256], rest[1024];
-    } properties = {properties_type, &id, {0}, "", ""};
-    describe(devices[d], &properties);
-    if (berth_halide_is_approved_(BERTH_HALIDE_VULKAN_, properties.name, id.uuid, &twins))
-      return berth_halide_list_one_(devices[d], list, count);
-  }
-  return initialization_failed;
-}
-
-static inline berth_halide_function_ berth_halide_vulkan_function_(void *instance, const char *name) {
-  return strcmp(name, "vkEnumeratePhysicalDevices") == 0 ? (berth_halide_function_)berth_halide_vulkan_devices_
-                                                         : berth_halide_driver_.vkGetInstanceProcAddr(instance, name);
-}
-
 static inline void *berth_halide_get_symbol_(void *library, const char *name) {
   const struct {
     int api;
@@ -122,9 +86,7 @@ static inline void *berth_halide_get_symbol_(void *library, const char *name) {
                  (berth_halide_function_)berth_halide_opencl_platforms_},
                 {BERTH_HALIDE_OPENCL_, "clGetDeviceIDs", &berth_halide_driver_.clGetDeviceIDs,
                  (berth_halide_function_)berth_halide_opencl_devices_},
-                {BERTH_HALIDE_OPENCL_, "clGetDeviceInfo", &berth_halide_driver_.clGetDeviceInfo, NULL},
-                {BERTH_HALIDE_VULKAN_, "vkGetInstanceProcAddr", &berth_halide_driver_.vkGetInstanceProcAddr,
-                 (berth_halide_function_)berth_halide_vulkan_function_}};
+                {BERTH_HALIDE_OPENCL_, "clGetDeviceInfo", &berth_halide_driver_.clGetDeviceInfo, NULL}};
   void *symbol = berth_halide_process_.next_get_symbol(library, name);
   for (size_t i = 0; symbol != NULL && i < sizeof wanted / sizeof wanted[0]; ++i) {
     if (strcmp(name, wanted[i].name) != 0 || berth_halide_process_.apis[wanted[i].api].bound.info == NULL) continue;

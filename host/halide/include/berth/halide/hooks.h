@@ -36,27 +36,6 @@ static inline void berth_halide_at_exit_(void) {
   pthread_mutex_unlock(&berth_halide_lock_);
 }
 
-static inline void berth_halide_close_vulkan_(void) {
-  berth_halide_process_state_ *const process = &berth_halide_process_;
-  int is_free;
-  pthread_mutex_lock(&berth_halide_lock_);
-  process->is_exiting = 1;
-  is_free = process->running == 0 && process->apis[BERTH_HALIDE_VULKAN_].failure[0] == '\0';
-  berth_halide_write_(process->apis[BERTH_HALIDE_VULKAN_].failure, BERTH_HALIDE_LINE_, "the program is exiting");
-  ++process->epoch;
-  pthread_mutex_unlock(&berth_halide_lock_);
-  if (is_free) halide_device_release(NULL, process->vulkan);
-}
-
-/* Halide 21 never closes its Vulkan device, and NVIDIA's driver 580 may crash in its exit handler if one is open. This
- * handler is the newer, so it runs first. */
-static inline void berth_halide_note_vulkan_(const struct halide_device_interface_t *vulkan) {
-  pthread_mutex_lock(&berth_halide_lock_);
-  if (berth_halide_process_.vulkan == NULL) atexit(berth_halide_close_vulkan_);
-  berth_halide_process_.vulkan = vulkan;
-  pthread_mutex_unlock(&berth_halide_lock_);
-}
-
 static inline void berth_halide_in_child_(void) {
   berth_halide_process_state_ *const process = &berth_halide_process_;
   pthread_mutex_init(&berth_halide_lock_, NULL);

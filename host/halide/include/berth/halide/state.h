@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BERTH_HALIDE_CUDA_, BERTH_HALIDE_OPENCL_, BERTH_HALIDE_VULKAN_, BERTH_HALIDE_CPU_ };
+enum { BERTH_HALIDE_CUDA_, BERTH_HALIDE_OPENCL_, BERTH_HALIDE_CPU_ };
 enum { BERTH_HALIDE_LINE_ = 512 };
 
 /* One of the GPU APIs. */
@@ -25,8 +25,7 @@ typedef struct berth_halide_process_state_ {
   unsigned epoch;   /* Changes when a choice may no longer hold. 0 before the first call. */
   unsigned running; /* How many calls are under way. */
   int is_exiting;
-  const struct halide_device_interface_t *vulkan; /* Once Halide has a Vulkan device. */
-  char stray_error[BERTH_HALIDE_LINE_];           /* The latest from a thread of Halide's pool. */
+  char stray_error[BERTH_HALIDE_LINE_]; /* The latest from a thread of Halide's pool. */
   halide_error_handler_t next_error_handler;
   halide_load_library_t next_load_library;
   halide_get_library_symbol_t next_get_symbol;

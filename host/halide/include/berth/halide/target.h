@@ -19,22 +19,11 @@ static inline int berth_halide_has_word_(const char *target, const char *word) {
 }
 
 static inline berth_halide_needs_ berth_halide_read_target_(const char *target) {
-  static const char *const apis[][2] = {{"cuda", "ptx"}, {"opencl", "opencl-c"}, {"vulkan", "spirv"}};
+  static const char *const apis[][2] = {{"cuda", "ptx"}, {"opencl", "opencl-c"}};
   static const char *const unserved[] = {"metal", "d3d12compute", "webgpu"};
-  /* For an API, a word of Halide's, and the feature or else the target that it means. */
-  static const struct {
-    int api;
-    const char *word, *feature, *target;
-  } words[] = {{BERTH_HALIDE_OPENCL_, "cl_doubles", "cl_khr_fp64 ", NULL},
-               {BERTH_HALIDE_OPENCL_, "cl_half", "cl_khr_fp16 ", NULL},
-               {BERTH_HALIDE_OPENCL_, "cl_atomics64", "cl_khr_int64_base_atomics ", NULL},
-               {BERTH_HALIDE_VULKAN_, "vk_int8", "Int8 ", NULL},
-               {BERTH_HALIDE_VULKAN_, "vk_int16", "Int16 ", NULL},
-               {BERTH_HALIDE_VULKAN_, "vk_int64", "Int64 ", NULL},
-               {BERTH_HALIDE_VULKAN_, "vk_float16", "Float16 ", NULL},
-               {BERTH_HALIDE_VULKAN_, "vk_float64", "Float64 ", NULL},
-               {BERTH_HALIDE_VULKAN_, "vk_v12", NULL, "spirv1.5"},
-               {BERTH_HALIDE_VULKAN_, "vk_v13", NULL, "spirv1.6"}};
+  /* A word of Halide's for OpenCL, and the feature that it means. */
+  static const char *const words[][2] = {
+      {"cl_doubles", "cl_khr_fp64 "}, {"cl_half", "cl_khr_fp16 "}, {"cl_atomics64", "cl_khr_int64_base_atomics "}};
   static const char capability[] = "-cuda_capability_";
   berth_halide_needs_ needs = {BERTH_HALIDE_CPU_, "cpu", NULL, "", "", NULL};
   const char *const sm = strstr(target, capability);
@@ -47,12 +36,13 @@ static inline berth_halide_needs_ berth_halide_read_target_(const char *target) 
     needs.format = apis[api][1];
   }
   for (size_t i = 0; i < sizeof unserved / sizeof unserved[0]; ++i)
-    if (berth_halide_has_word_(target, unserved[i])) needs.objection = "its GPU API is not CUDA, OpenCL or Vulkan";
-  for (size_t i = 0; i < sizeof words / sizeof words[0]; ++i) {
+    if (berth_halide_has_word_(target, unserved[i])) needs.objection = "its GPU API is not CUDA or OpenCL";
+  /* On lavapipe it does so, with no error, if a buffer's size is not a multiple of 64 bytes: even an inner stage's. */
+  if (berth_halide_has_word_(target, "vulkan")) needs.objection = "Halide 21's Vulkan runtime can give wrong results";
+  for (size_t i = 0; needs.api == BERTH_HALIDE_OPENCL_ && i < sizeof words / sizeof words[0]; ++i) {
     const size_t used = strlen(needs.features);
-    if (words[i].api != needs.api || !berth_halide_has_word_(target, words[i].word)) continue;
-    if (words[i].target != NULL) berth_halide_write_(needs.target, sizeof needs.target, "%s", words[i].target);
-    else berth_halide_write_(needs.features + used, sizeof needs.features - used, "%s", words[i].feature);
+    if (berth_halide_has_word_(target, words[i][0]))
+      berth_halide_write_(needs.features + used, sizeof needs.features - used, "%s", words[i][1]);
   }
   if (needs.api == BERTH_HALIDE_CUDA_ && sm != NULL)
     berth_halide_write_(needs.target, sizeof needs.target, "sm_%ld", strtol(sm + sizeof capability - 1, NULL, 10));
