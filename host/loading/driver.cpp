@@ -6,7 +6,7 @@ namespace {
 constexpr uint32_t max_devices = 1024;
 
 template <class... Functions> void require(const char *which, Functions... functions) {
-  if (((functions == nullptr) || ...))
+  if ((!functions || ...))
     throw Error(BERTH_ERROR_DRIVER, concat("its backend lacks one of the required functions ", which),
                 "report this to its author");
 }

@@ -14,7 +14,7 @@ std::string example(const Environment &environment) {
   INFO(result.out);
   CHECK(result.status == 0);
   CHECK(result.err == "");
-  CHECK(count(result.out, "\n") == 4);
+  CHECK(count(result.out, "\n") == 3);
   return result.out;
 }
 

@@ -45,7 +45,7 @@ const char *const OwnCode::backend = "opencl";
 const int OwnCode::dlpack_type = 4;
 
 const std::string &OwnCode::device() {
-  static const std::string id = Backend::is_missing() ? "" : std::getenv("BERTH_TEST_DEVICE");
+  static const std::string id = Backend::is_missing() ? "" : Backend::wanted();
   return id;
 }
 

@@ -1,17 +1,14 @@
 #include "suites/backend.h"
 
 namespace test {
-namespace {
 
-std::string wanted() {
+std::string Backend::wanted() {
   const char *const text = std::getenv("BERTH_TEST_DEVICE");
   return text != nullptr ? text : "";
 }
 
 constexpr const char *third_party = "third:0";
 std::string third_partys_plugin() { return built("tests/fakes/third.so"); }
-
-} // namespace
 
 Backend::Backend() : id(wanted()) {
   for (const char *pack : {"language", "natives"}) runtime.load_pack(pack);

@@ -13,6 +13,8 @@ public:
   static Backend &get();
   // The first call also turns a backend and a kind in BERTH_TEST_DEVICE into an id, for get() and for children.
   static bool is_missing();
+  // The id that the variable stands for, once is_missing() is false.
+  static std::string wanted();
 
   // Calls `check` with each image of the kernel that fits the device in force.
   void with_each_image(const std::string &kernel, const std::function<void()> &check);

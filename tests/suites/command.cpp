@@ -98,7 +98,7 @@ TEST_SUITE("command") {
       const Result result =
           berth({"verify", kernel, "--pack", built("tests/kernels/faults.so"), "--size", "300", "--json"});
       CHECK(result.status == 1);
-      const Json results = Json::parse(result.out)["results"];
+      Json results = Json::parse(result.out)["results"];
       REQUIRE(!results.empty());
       return results;
     };

@@ -10,8 +10,7 @@ namespace {
 // This runs before main, so it cannot use doctest's assertions.
 bool has_sm_90() {
   berth_runtime *runtime = nullptr;
-  if (Backend::is_missing() || !has(std::getenv("BERTH_TEST_DEVICE"), "cuda") ||
-      berth_open(nullptr, &runtime) != BERTH_OK)
+  if (Backend::is_missing() || !has(Backend::wanted(), "cuda") || berth_open(nullptr, &runtime) != BERTH_OK)
     return false;
   const berth_device *const first = berth_device_at(runtime, 0);
   const bool has_it = first != nullptr && first->info->target == std::string("sm_90");

@@ -5,11 +5,14 @@
 #ifndef BERTH_H
 #define BERTH_H
 
+#include <berth/api/approve.h>
 #include <berth/api/arg.h>
 #include <berth/api/buffer.h>
 #include <berth/api/check.h>
+#include <berth/api/dlpack.h>
 #include <berth/api/explain.h>
 #include <berth/api/inventory.h>
+#include <berth/api/native.h>
 #include <berth/api/queue.h>
 #include <berth/api/register.h>
 #include <berth/api/run.h>

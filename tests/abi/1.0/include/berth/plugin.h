@@ -18,6 +18,7 @@
 #include <berth/abi/import.h>
 #include <berth/abi/launch.h>
 #include <berth/abi/manifest.h>
+#include <berth/abi/native.h>
 #include <berth/abi/record.h>
 #include <berth/abi/status.h>
 #include <berth/abi/types.h>

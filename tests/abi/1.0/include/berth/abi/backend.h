@@ -95,7 +95,7 @@ typedef struct berth_backend {
   /* Visits the installed drivers (ICDs) before it returns, and loads none of them. */
   berth_status (*list_drivers)(berth_driver_visitor visit, void *user, berth_error *error);
   /* The function table of an optional extension, named with its revision ("vendor.thing/1"), or null. The
-   * instance owns it. The host works without any extension; import.h and record.h have those that it knows. */
+   * instance owns it. The host works without any extension; import.h, native.h and record.h have those it knows. */
   const void *(*find_extension)(berth_instance *instance, const char *name);
 } berth_backend;
 

@@ -19,6 +19,10 @@ BERTH_API berth_status berth_create_buffer(berth_runtime *runtime, berth_type ty
 /* Waits for the queued work that uses it. A sequence that has it keeps it alive. Null does nothing. */
 BERTH_API void berth_free_buffer(berth_buffer *buffer);
 
+/* What it was made with. Both give 0 for a null buffer. */
+BERTH_API berth_type berth_buffer_type(const berth_buffer *buffer);
+BERTH_API int64_t berth_buffer_count(const berth_buffer *buffer);
+
 /* Copy `count` elements, from the element `first` on. They come after the queued work that they would disturb or that
  * would change what they read, and return when the copy is done. */
 BERTH_API berth_status berth_write_buffer(berth_buffer *buffer, int64_t first, int64_t count, const void *from);

@@ -25,9 +25,11 @@ typedef struct berth_options {
   const char *isolate;    /* BERTH_ISOLATE: "1" runs every driver in a worker process, "0" none, "" as needed. */
   const char *cache_dir;  /* BERTH_CACHE_DIR: the folder for compiled code and timings, or "off". */
   const char *quarantine; /* BERTH_QUARANTINE: "KERNEL@FINGERPRINT,...", as `berth verify` suggests them. */
+  const char *trace;      /* BERTH_TRACE: the file for a trace that Perfetto opens, or "" for none. */
+  const char *local_rank; /* BERTH_LOCAL_RANK: such as "1" or "1/4", or "off". "" goes by the launcher. */
 } berth_options;
 #define BERTH_OPTIONS_INIT \
-  { sizeof(berth_options), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL }
+  { sizeof(berth_options), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL }
 
 /* Reads the plugins' manifests, and starts no driver. `options` may be null. */
 BERTH_API berth_status berth_open(const berth_options *options, berth_runtime **runtime);
