@@ -21,7 +21,8 @@ struct Session {
   std::string shown; // All that reached the terminal.
 };
 
-// Runs a line for the shell, and types Ctrl-C once `cue` has appeared, if there is one.
+// Runs a line for the shell, and signals it as Ctrl-C does once `cue` has appeared, if there is one. The key itself
+// would also have the terminal throw output away.
 Session on_terminal(const std::string &line, Environment environment = {}, const std::string &cue = "") {
   environment.insert({{"TERM", "xterm"},
                       {"NO_COLOR", ""},
@@ -45,7 +46,7 @@ Session on_terminal(const std::string &line, Environment environment = {}, const
   bool waits_for_cue = !cue.empty();
   for (ssize_t size = 0; (size = read(terminal, block.data(), block.size())) > 0;) {
     session.shown.append(block.data(), size);
-    if (waits_for_cue && has(session.shown, cue)) waits_for_cue = write(terminal, "\3", 1) != 1;
+    if (waits_for_cue && has(session.shown, cue)) waits_for_cue = kill(-child, SIGINT) != 0;
   }
   waitpid(child, &session.status, 0);
   close(terminal);
