@@ -101,7 +101,7 @@ void Call::read_buffer(size_t position, const berth_arg &arg) {
 }
 
 uint64_t Call::shape() const {
-  uint64_t key = resident + 1;
+  uint64_t key = (resident + uint64_t{1}) << 32;                     // Clear of the first scalar, which is added to it.
   for (const int64_t value : std::span(values_.data(), arg_count())) // Its sign, its exponent and one more bit.
     key = (key + (std::bit_cast<uint32_t>(static_cast<float>(value)) >> 22)) * 0x9E3779B97F4A7C15;
   return key | 1;

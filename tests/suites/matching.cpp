@@ -12,6 +12,7 @@
 #include <berth/kernel/half.hpp>
 
 #include <cmath>
+#include <set>
 
 using namespace berth;
 
@@ -33,6 +34,18 @@ std::string refusal(const std::function<void()> &work) {
 } // namespace
 
 TEST_SUITE("unit") {
+  TEST_CASE("calls of different sizes, or with buffers in different places, never share their timings") {
+    const Signature signature = Signature::parse("k(i64 n, in f32 x[1], in f32 y[1]) over (n)");
+    const BufferShape shape{BERTH_F32, 1};
+    const berth_arg arrays[] = {berth_array(nullptr, 1, BERTH_F32),
+                                berth_buffer_arg(reinterpret_cast<const berth_buffer *>(&shape))};
+    std::set<uint64_t> shapes;
+    for (int64_t n = 1; n < int64_t{1} << 40; n *= 2)
+      for (const berth_arg &x : arrays)
+        for (const berth_arg &y : arrays)
+          CHECK(shapes.insert(Call(signature, std::array{berth_i64(n), x, y}).shape()).second);
+  }
+
   TEST_CASE("targets fit as the vendors say") {
     const std::tuple<const char *, const char *, const char *, bool> cases[] = {
         {"cubin", "sm_80", "sm_86", true},
