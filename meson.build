@@ -4,13 +4,28 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c99', 'cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3', 'libdir=lib'],
+  default_options: ['buildtype=release', 'optimization=2', 'warning_level=3', 'libdir=lib'],
 )
 
 cpp = meson.get_compiler('cpp')
-if meson.is_subproject() and get_option('cpp_std') != 'c++20' # Newer Meson lets a parent's -Dcpp_std replace ours.
-  add_project_dependencies(declare_dependency(compile_args: '-std=c++20'), language: 'cpp')
+foreach language, standard : {'c': 'c23', 'cpp': 'c++23'}
+  compiler = meson.get_compiler(language)
+  if compiler.version().version_compare(compiler.get_id() == 'clang' ? '< 22' : '< 16')
+    error('Berth needs GCC 16 or Clang 22, and @0@ is version @1@; put a newer one on the PATH, or name it in CC and CXX'.format(
+      compiler.cmd_array()[-1], compiler.version()))
+  endif
+  # Meson 1.0 does not know these standards by name, and a parent project's choice must not replace them.
+  add_project_dependencies(declare_dependency(compile_args: '-std=' + standard), language: language)
+endforeach
+
+# What is shipped must load where the C++ runtime is older than the compiler's. Only C crosses between Berth's files, so
+# each has a private copy of what it uses. The sanitizers replace parts of the shared one.
+sanitized = get_option('b_sanitize') != 'none'
+if not sanitized
+  add_project_link_arguments('-static-libstdc++', '-Wl,--exclude-libs,libstdc++.a,--gc-sections', language: 'cpp')
 endif
+# Unlike the older RPATH, which some linkers still write, a RUNPATH does not redirect the drivers' own libraries.
+add_project_link_arguments('-Wl,--enable-new-dtags', language: ['c', 'cpp'])
 add_project_arguments('-DBERTH_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
 if get_option('fuzzers')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')

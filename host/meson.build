@@ -1,7 +1,7 @@
 # What libberth, its helper and berth-compile all stand on. api/meson.build has libberth itself.
 host_headers = include_directories('.', 'include')
 boost = dependency('boost', version: '>= 1.74', include_type: 'system')
-# Static, so that libberth needs only the C and C++ runtimes.
+# Static, so that libberth needs only the C runtime.
 compression = [dependency('libzstd', static: true), dependency('liblz4', static: true)]
 
 subdir('formats')

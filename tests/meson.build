@@ -2,7 +2,6 @@ if not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
   subdir_done()
 endif
 
-sanitized = get_option('b_sanitize') != 'none'
 test_needs = [berth_command, berth_compile, helper, bench_parts, man_pages]
 foreach _, plugin : plugins
   test_needs += plugin

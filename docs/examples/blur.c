@@ -77,8 +77,8 @@ static void append(void *file, void *bytes, int size) { fwrite(bytes, 1, (size_t
 static int save(const char *path, const struct picture *picture) {
   const int is_png = ends_with(path, ".png"), width = picture->width, height = picture->height;
   errno = EFBIG;
-  FILE *const file = is_png || (width <= 65535 && height <= 65535) ? fopen(path, "wb") : NULL; /* JPEG's limit */
-  if (file == NULL) return 0;
+  FILE *const file = is_png || (width <= 65535 && height <= 65535) ? fopen(path, "wb") : nullptr; /* JPEG's limit */
+  if (file == nullptr) return 0;
   const int encoded = is_png
                           ? stbi_write_png_to_func(append, file, width, height, picture->channels, picture->pixels, 0)
                           : stbi_write_jpg_to_func(append, file, width, height, picture->channels, picture->pixels, 92);
@@ -97,22 +97,22 @@ int main(int argc, char **argv) {
   }
   struct picture picture;
   picture.pixels = stbi_load(argv[1], &picture.width, &picture.height, &picture.channels, 0);
-  if (picture.pixels == NULL) {
+  if (picture.pixels == nullptr) {
     fprintf(stderr, "blur: %s cannot be read as a PNG or JPEG: %s\n", argv[1], stbi_failure_reason());
     return 2;
   }
 
   const size_t count = (size_t)area(&picture);
   float *const planes = malloc(3 * count * sizeof *planes);
-  if (planes == NULL) {
+  if (planes == nullptr) {
     fprintf(stderr, "blur: out of memory\n");
     stbi_image_free(picture.pixels);
     return 1;
   }
-  struct job job = {picture, passes, NULL, BERTH_OUTCOME_INIT, planes, planes + count, planes + 2 * count};
-  berth_runtime *runtime = NULL;
+  struct job job = {picture, passes, nullptr, BERTH_OUTCOME_INIT, planes, planes + count, planes + 2 * count};
+  berth_runtime *runtime = nullptr;
   int status = 1;
-  if (berth_open(NULL, &runtime) || berth_find_kernel(runtime, "conv3x3", &job.conv3x3) || blur(&job))
+  if (berth_open(nullptr, &runtime) || berth_find_kernel(runtime, "conv3x3", &job.conv3x3) || blur(&job))
     fprintf(stderr, "blur: %s\n", berth_last_error());
   else if (!save(argv[2], &picture)) perror(argv[2]);
   else

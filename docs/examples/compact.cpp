@@ -3,28 +3,27 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
+#include <print>
 #include <random>
 #include <vector>
 
 int main() {
   std::vector<float> x(1000003), kept(x.size());
-  std::generate(x.begin(), x.end(),
-                [random = std::minstd_rand(1)]() mutable { return static_cast<float>(random() % 1000); });
+  std::ranges::generate(x, [random = std::minstd_rand(1)]() mutable { return static_cast<float>(random() % 1000); });
   std::array<int32_t, 1> count{};
 
   const auto runtime = berth::Runtime::open();
   const auto above = compact_above_find(*runtime);
   const auto outcome = above->run(x.size(), 899.5F, x, kept, count);
   if (!outcome) {
-    std::fprintf(stderr, "%s\n", outcome.message());
+    std::println(stderr, "{}", outcome.message());
     return 1;
   }
-  std::printf("kept %d of %zu on %s\n", count[0], x.size(), outcome->device);
+  std::println("kept {} of {} on {}", count[0], x.size(), outcome->device);
 
   kept.resize(static_cast<size_t>(count[0]));
-  x.erase(std::remove_if(x.begin(), x.end(), [](float value) { return value <= 899.5F; }), x.end());
-  std::sort(x.begin(), x.end());
-  std::sort(kept.begin(), kept.end());
+  std::erase_if(x, [](float value) { return value <= 899.5F; });
+  std::ranges::sort(x);
+  std::ranges::sort(kept);
   return kept == x ? 0 : 1;
 }

@@ -3,12 +3,13 @@
 #include "heat.h"
 
 #include <cmath>
-#include <cstdio>
+#include <numbers>
+#include <print>
 #include <vector>
 
 int main() try {
   constexpr int side = 65, steps = 40;
-  const double rate = 0.125, angle = std::acos(-1.0) / (side - 1);
+  const double rate = 0.125, angle = std::numbers::pi / (side - 1);
   std::vector<double> box;
   for (int z = 0; z < side; ++z)
     for (int y = 0; y < side; ++y)
@@ -29,9 +30,9 @@ int main() try {
   queue.finish().value();
 
   const double centre = box[box.size() / 2], exact = std::pow(1 - 6 * rate * (1 - std::cos(angle)), steps);
-  std::printf("the centre cooled to %.12f; in theory, %.12f\n", centre, exact);
+  std::println("the centre cooled to {:.12f}; in theory, {:.12f}", centre, exact);
   return std::abs(centre - exact) < 1e-12 ? 0 : 1;
 } catch (const berth::Failure &failure) {
-  std::fprintf(stderr, "%s\n", failure.what());
+  std::println(stderr, "{}", failure.what());
   return 1;
 }

@@ -5,6 +5,8 @@
 
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
+
 // It came with DLPack 1.0, which is newer than Debian 12's header.
 #ifndef DLPACK_MAJOR_VERSION
 struct DLManagedTensorVersioned {
@@ -80,8 +82,8 @@ const char *backend_of(Runtime &runtime, const DLDevice &device) {
   int32_t kind = 0; // It may be newer than the header's enum.
   std::memcpy(&kind, &device.device_type, sizeof kind);
   if (kind == kDLCPU || kind == kDLCUDAHost || kind == kDLROCMHost) return nullptr;
-  const std::vector<Backend *> found =
-      runtime.inventory.select([&](const Backend &backend) { return contains(backend.manifest.dlpack_devices, kind); });
+  const std::vector<Backend *> found = runtime.inventory.select(
+      [&](const Backend &backend) { return std::ranges::contains(backend.manifest.dlpack_devices, kind); });
   if (found.empty()) refuse(concat("is on a device of type ", kind, ", which no plugin here takes"));
   return found[0]->name().c_str();
 }

@@ -13,7 +13,7 @@ namespace {
 // The device with that id, or those of the backend with that name. There is at least one.
 std::vector<Device *> devices_named(Runtime &runtime, const char *given) {
   const std::string name = normalise_name(given);
-  if (name.find(':') != std::string::npos) return {&runtime.inventory.find(given)};
+  if (name.contains(':')) return {&runtime.inventory.find(given)};
   std::vector<Device *> devices =
       runtime.inventory.devices([&](const Backend &backend) { return backend.name() == name; });
   std::erase_if(devices, [](const Device *device) { return !device->hidden.empty(); });

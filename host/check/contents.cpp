@@ -6,6 +6,8 @@
 
 #include <elf.h>
 
+#include <algorithm>
+
 namespace berth::checking {
 namespace {
 
@@ -35,7 +37,7 @@ const char *add_binary(Collector &collector, Bytes bytes) {
     collector.add_fatbins(bytes, collector.contents.modules);
     return "fatbin";
   }
-  if (!bytes.starts_with("MZ") || bytes.substr(0, 64).find('\0') == Bytes::npos) return nullptr;
+  if (!bytes.starts_with("MZ") || !bytes.substr(0, 64).contains('\0')) return nullptr;
   check_windows_sections(bytes);
   add_loose_images(collector, bytes);
   return "Windows binary";
@@ -87,7 +89,7 @@ const char *add_text(Collector &collector, Bytes bytes, const std::filesystem::p
     if (bytes.starts_with(start))
       no_gpu_code("it is a compressed file or a package", "unpack it, and check what it holds");
   if (bytes.starts_with("version https://git-lfs")) no_gpu_code("it is a Git LFS pointer", "run `git lfs pull`");
-  if (contains(std::array{".cu", ".comp", ".berth"}, path.extension()))
+  if (std::ranges::contains(std::array{".cu", ".comp", ".berth"}, path.extension()))
     no_gpu_code("it is source that no driver loads", "compile it, and check the result");
   if (bytes.size() > 3 && bytes[0] != '\0' && bytes[1] == '\0' && bytes[2] != '\0' && bytes[3] == '\0')
     no_gpu_code("it seems to be UTF-16 without a byte-order mark", "save it as UTF-8");
@@ -116,7 +118,7 @@ std::vector<std::string> Contents::formats() const {
   std::vector<std::string> found;
   for (const Module &module : modules)
     for (const FoundImage &each : module.images)
-      if (!contains(found, each.image.format)) found.push_back(each.image.format);
+      if (!std::ranges::contains(found, each.image.format)) found.push_back(each.image.format);
   return found;
 }
 

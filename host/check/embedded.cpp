@@ -55,9 +55,8 @@ void add_kernels(Collector &collector, const Manifest &manifest) {
     if (image.function) continue;
     has_gpu_code = true;
     Module &module = modules[image.kernel];
-    about(concat("the ", image.name(), " of ", image.kernel), [&] {
-      module.images.push_back({image, inspect(*module.signature, image), image.bytes.size()});
-    });
+    about(concat("the ", image.name(), " of ", image.kernel),
+          [&] { module.images.push_back({image, inspect(*module.signature, image), image.bytes.size()}); });
   }
   if (!has_gpu_code) return;
   for (auto &[name, module] : modules) collector.contents.modules.push_back(std::move(module));

@@ -5,6 +5,8 @@
 #include "matching/target.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth::checking {
 namespace {
 
@@ -25,7 +27,7 @@ uint32_t first_driver(const Description &device) {
 bool predates_device(const Description &device) { return device.info.api_version < first_driver(device); }
 
 void add_once(std::vector<std::string> &list, const std::string &text) {
-  if (!text.empty() && !contains(list, text)) list.push_back(text);
+  if (!text.empty() && !std::ranges::contains(list, text)) list.push_back(text);
 }
 
 std::string cuda_flag_for(const Module &module, const std::string &target) {
@@ -88,7 +90,8 @@ private:
 
   // What no driver loads as it is, LTO IR or an unknown entry of a fatbin, may still serve a CUDA device.
   bool takes(const std::string &format) const {
-    return contains(formats_, format) || (format != "ptx" && is_cuda_code(format) && contains(formats_, "cubin"));
+    return std::ranges::contains(formats_, format) ||
+           (format != "ptx" && is_cuda_code(format) && std::ranges::contains(formats_, "cubin"));
   }
 
   ModuleVerdict verdict_on(const Module &module, FoundImage &found) {
@@ -116,7 +119,7 @@ private:
     if (found.image.format != "spirv") return facts;
     std::vector<std::string> unlisted;
     std::erase_if(facts.features, [&](const std::string &feature) {
-      const bool is_unlisted = !contains(features_, feature) && !is_described_spirv_feature(feature);
+      const bool is_unlisted = !std::ranges::contains(features_, feature) && !is_described_spirv_feature(feature);
       if (is_unlisted) unlisted.push_back(feature);
       return is_unlisted;
     });
@@ -138,7 +141,7 @@ private:
 
   std::string flag_for(const Module &module) const {
     const std::string &target = device_.target;
-    if (contains(formats_, "cubin") && target.starts_with("sm_")) return cuda_flag_for(module, target);
+    if (std::ranges::contains(formats_, "cubin") && target.starts_with("sm_")) return cuda_flag_for(module, target);
     if (module.signature) return concat("add ", join(formats_, " or "), " to berth-compile's --formats");
     if (target.starts_with("spirv")) return concat("build with glslc --target-spv=spv", target.substr(5));
     return "add " + target_remedy(formats_.at(0), target);
@@ -149,7 +152,8 @@ private:
     bool needs_compiler = false;
     for (const FoundImage &found : module.images) {
       const std::string &format = found.image.format;
-      if (format == "ptx" && contains(formats_, "cubin") && target_fits(format, found.facts.target, device_.target))
+      if (format == "ptx" && std::ranges::contains(formats_, "cubin") &&
+          target_fits(format, found.facts.target, device_.target))
         needs_compiler = true;
       if (names.size() < 32 && (takes(format) || (format == "ptx" && takes("cubin"))))
         add_once(names, found.image.name());
@@ -230,7 +234,7 @@ const char *answer_name(Answer answer) {
 
 bool is_meant_for(const Contents &contents, const std::vector<std::string> &formats) {
   return std::ranges::any_of(contents.formats(), [&](const std::string &format) {
-    return contains(formats, format) || (is_cuda_code(format) && contains(formats, "cubin"));
+    return std::ranges::contains(formats, format) || (is_cuda_code(format) && std::ranges::contains(formats, "cubin"));
   });
 }
 

@@ -71,7 +71,7 @@ Machine read_machine(std::string_view bytes, const Filter &filter) try {
   const std::string text = valid_utf8(decode_text(bytes));
   if (Words(text).done()) damaged("it is empty");
   if (text.starts_with("DEVICE")) damaged("it is the table, not the JSON");
-  if (contains(text, '\0')) damaged("it is not text, or it is UTF-16 without a byte-order mark");
+  if (text.contains('\0')) damaged("it is not text, or it is UTF-16 without a byte-order mark");
   const Json json = Json::parse(text);
   if (!json.contains("devices") || !json["devices"].is_array()) damaged("it has no list of devices");
   if (json["devices"].size() > max_devices) damaged(concat("it has more than ", max_devices, " devices"));

@@ -1,5 +1,7 @@
 #include "execution/partial_sums.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 

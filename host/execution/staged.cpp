@@ -170,8 +170,7 @@ double time_staged(const Task &task, const Call &call, uint32_t repeats) {
     const TransferPlan plan{.slice_length = call.length(), .ring = Ring::carrying(Ring::max_bytes)};
     lane.prepare(plan.ring);
     Trip trip(task, lane, plan, call, 0, true);
-    seconds = time_repeats(
-        repeats, [&] { trip.launch(); }, [&] { lane.drain(); });
+    seconds = time_repeats(repeats, [&] { trip.launch(); }, [&] { lane.drain(); });
     trip.commit([] {});
   });
   return seconds;
@@ -186,8 +185,7 @@ double time_copy(Context &context, uint64_t bytes, uint32_t repeats) {
     berth_memory *const to = lane.scratch(0, bytes), *const from = lane.scratch(1, bytes);
     lane.prepare(Ring::carrying(bytes));
     lane.upload(from, 0, noise.data(), bytes);
-    seconds = time_repeats(
-        repeats, [&] { lane.copy(to, 0, from, 0, bytes); }, [&] { lane.drain(); });
+    seconds = time_repeats(repeats, [&] { lane.copy(to, 0, from, 0, bytes); }, [&] { lane.drain(); });
   });
   return seconds;
 }

@@ -3,6 +3,8 @@
 #include "formats/facts.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -88,7 +90,7 @@ ImageFacts read_cubin(Bytes bytes, Entry entry) {
   if (!kernels.empty()) facts.first_entry = kernels[0];
   facts.is_empty = kernels.empty() && std::ranges::none_of(elf.sections, holds_code_or_data);
   if (!entry) return facts;
-  if (!contains(kernels, *entry)) no_such_entry(*entry, kernels);
+  if (!std::ranges::contains(kernels, *entry)) no_such_entry(*entry, kernels);
   if (const auto info = elf.section(concat(".nv.info.", *entry))) read_parameters(*info, facts);
   return facts;
 }

@@ -5,6 +5,8 @@
 #include "signature/types.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -53,7 +55,7 @@ std::optional<Size3> read_group(Words words) {
     words.take(); // "(" or ","
     axis = parse_literal(words.take()).value_or(0);
   }
-  return contains(group, 0U) || words.peek() != ")" ? std::nullopt : std::optional(group);
+  return std::ranges::contains(group, 0U) || words.peek() != ")" ? std::nullopt : std::optional(group);
 }
 
 bool is_kernel_word(std::string_view word) { return word == "kernel" || word == "__kernel"; }
@@ -81,7 +83,7 @@ public:
 
 private:
   void require(std::string_view feature) {
-    if (!contains(facts_.features, feature)) facts_.features.emplace_back(feature);
+    if (!std::ranges::contains(facts_.features, feature)) facts_.features.emplace_back(feature);
   }
 
   void directive(const std::vector<std::string_view> &line) {

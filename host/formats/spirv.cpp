@@ -2,6 +2,8 @@
 #include "formats/facts.h"
 #include "signature/words.h"
 
+#include <algorithm>
+#include <bit>
 #include <map>
 #include <set>
 
@@ -229,7 +231,7 @@ private:
 } // namespace
 
 bool is_spirv(Bytes bytes) {
-  return bytes.size() >= 4 && contains(std::array{magic, __builtin_bswap32(magic)}, read<uint32_t>(bytes, 0));
+  return bytes.size() >= 4 && std::ranges::contains(std::array{magic, std::byteswap(magic)}, read<uint32_t>(bytes, 0));
 }
 
 ImageFacts read_spirv(Bytes bytes, Entry entry) {

@@ -2,6 +2,8 @@
 
 #include <boost/locale/encoding_utf.hpp>
 
+#include <bit>
+
 namespace berth {
 
 std::string decode_text(Bytes bytes) {
@@ -10,7 +12,7 @@ std::string decode_text(Bytes bytes) {
   std::u16string units(bytes.size() / 2 - 1, u'\0');
   std::memcpy(units.data(), bytes.data() + 2, bytes.size() - 2);
   if (read<char16_t>(bytes, 0) != u'\uFEFF')
-    for (char16_t &unit : units) unit = __builtin_bswap16(unit);
+    for (char16_t &unit : units) unit = std::byteswap(unit);
   return boost::locale::conv::utf_to_utf<char>(units);
 }
 

@@ -57,7 +57,7 @@ void on_signal(int signal) {
 }
 
 void take_signals() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_NODEFER);
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM}) sigaction(signal, &action, nullptr);
@@ -83,7 +83,7 @@ void expect_kernels() {
   dl_iterate_phdr(note, &count);
   driver_count = count;
   // PoCL's compiler has taken these over by now. Its handler for SIGFPE stays, since it lets a kernel divide by zero.
-  struct sigaction division {};
+  struct sigaction division{};
   sigaction(SIGFPE, nullptr, &division);
   take_signals();
   sigaction(SIGFPE, &division, nullptr);

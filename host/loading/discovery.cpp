@@ -2,6 +2,8 @@
 
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace fs = std::filesystem;
 namespace {
@@ -28,7 +30,7 @@ std::vector<FoundFile> discover(std::string_view search_path, const fs::path &ow
   const auto search = [&](const fs::path &folder) {
     std::error_code error;
     const fs::path real = fs::canonical(folder, error);
-    if (error || contains(seen, real)) return error;
+    if (error || std::ranges::contains(seen, real)) return error;
     seen.push_back(real);
     return list_folder(folder, found);
   };

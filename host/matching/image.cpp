@@ -2,6 +2,8 @@
 
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -100,7 +102,7 @@ ImageFacts inspect(const Signature &signature, const Image &image) {
   ImageFacts facts = read_facts(image.format, image.bytes, image.entry).value_or(ImageFacts{});
   if (facts.target.empty()) facts.target = image.target;
   for (const std::string &feature : image.features)
-    if (!contains(facts.features, feature)) facts.features.push_back(feature);
+    if (!std::ranges::contains(facts.features, feature)) facts.features.push_back(feature);
   if (facts.group && *facts.group != image.group)
     damaged(concat("it is compiled for groups of ", spell(*facts.group), ", not ", spell(image.group)));
   if (facts.max_group_threads != 0 && image.group_threads() > facts.max_group_threads)

@@ -3,6 +3,8 @@
 #include "matching/target.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -34,7 +36,7 @@ std::string exceeded_limit(const Signature *signature, const Image &image, const
 } // namespace
 
 bool loads_format(const Description &device, std::string_view format) {
-  return contains(split(device.formats), format);
+  return std::ranges::contains(split(device.formats), format);
 }
 
 std::string spell_version(uint32_t version) { return concat(version / 1000, ".", version % 1000 / 10); }
@@ -55,7 +57,7 @@ std::optional<Shortfall> find_shortfall(const Signature *signature, const Image 
   const std::vector<std::string> offered = split(device.features);
   std::vector<std::string> missing;
   for (const std::string &feature : facts.features)
-    if (!contains(offered, feature)) missing.push_back(feature);
+    if (!std::ranges::contains(offered, feature)) missing.push_back(feature);
   if (!missing.empty()) return because("feature", concat(" needs ", join(missing, " and "), ", which ", id, " lacks"));
   if (const std::string limit = exceeded_limit(signature, image, facts, device.info); !limit.empty())
     return because("limit", concat(" cannot run on ", id, ": it needs ", limit));

@@ -76,7 +76,7 @@ std::map<std::string, std::string> cut_entries() {
   std::map<std::string, std::string> wholes;
   std::ifstream first("/proc/self/environ");
   for (std::string piece, entry; std::getline(first, piece, '\0');)
-    if (piece.find('=') != std::string::npos) entry = piece;
+    if (piece.contains('=')) entry = piece;
     else if (!piece.empty()) wholes.try_emplace(entry, entry).first->second += ":" + piece;
   return wholes;
 }
@@ -85,7 +85,7 @@ std::vector<std::string> environment_with(const std::string &setting) {
   std::vector<std::string> entries = split(setting, "\n");
   const std::map<std::string, std::string> wholes = cut_entries();
   for (char **entry = environ; entry != nullptr && *entry != nullptr; ++entry)
-    if (("\n" + setting).find("\n" + std::string(*entry, std::strcspn(*entry, "=")) + "=") == std::string::npos)
+    if (!("\n" + setting).contains("\n" + std::string(*entry, std::strcspn(*entry, "=")) + "="))
       entries.push_back(wholes.contains(*entry) ? wholes.at(*entry) : *entry);
   return entries;
 }

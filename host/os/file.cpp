@@ -37,7 +37,7 @@ Descriptor Descriptor::moved_up() const { return Descriptor(number_ < 0 ? -1 : f
 
 MappedFile::MappedFile(const std::filesystem::path &path) : path_(path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-  struct stat status {};
+  struct stat status{};
   if (file.get() < 0 || fstat(file.get(), &status) != 0) throw unreadable(describe_errno(errno));
   if (!S_ISREG(status.st_mode))
     throw unreadable(S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file");
@@ -54,7 +54,7 @@ MappedFile::~MappedFile() {
 }
 
 bool MappedFile::is_current() const {
-  struct stat status {};
+  struct stat status{};
   return stat(path_.c_str(), &status) == 0 && stamp_of(status) == stamp_;
 }
 

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <clocale>
 #include <cstring>
 
@@ -62,7 +63,7 @@ std::vector<std::string> ProcessState::changes() const {
   if (now.float_mode_ != float_mode_) changes.emplace_back("the floating-point mode");
   if (now.locale_ != locale_) changes.emplace_back("the locale");
   for (const std::string &entry : now.environment_)
-    if (!contains(environment_, entry)) variables.push_back(entry.substr(0, entry.find('=')));
+    if (!std::ranges::contains(environment_, entry)) variables.push_back(entry.substr(0, entry.find('=')));
   if (now.environment_ != environment_)
     changes.push_back("the environment" + (variables.empty() ? "" : " (" + join(variables, ", ") + ")"));
   return changes;

@@ -3,6 +3,7 @@
 
 #include <cfenv>
 #include <csignal>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
@@ -66,7 +67,7 @@ std::optional<unsigned> cgroup_cpus(const std::filesystem::path &root) {
     const size_t first = line.find(':'), second = line.find(':', first + 1);
     if (second == std::string::npos) continue;
     const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && !contains(split(controllers, ","), "cpu")) continue;
+    if (!controllers.empty() && !std::ranges::contains(split(controllers, ","), "cpu")) continue;
     // Every group above ours limits us too.
     std::filesystem::path group = root / "sys/fs/cgroup" / controllers;
     for (const std::filesystem::path &step : std::filesystem::path(line.substr(second + 1))) {

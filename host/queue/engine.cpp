@@ -275,9 +275,8 @@ void Engine::fail_stream(const Error &error) {
 
 void Engine::fail(uint64_t number, const Error &error) {
   runtime_.settings.log.write(BERTH_LOG_WARNING, "in a queue: ", error.with_remedy());
-  runtime_.settings.trace.add([&] {
-    return Trace::Event{"failure", "queued work failed", {{"reason", error.what()}}};
-  });
+  runtime_.settings.trace.add(
+      [&] { return Trace::Event{"failure", "queued work failed", {{"reason", error.what()}}}; });
   const auto lock = os::lock_state();
   if (!failure) failure.emplace(Failure{number, error});
 }

@@ -15,8 +15,8 @@ void Repeats::keep(const Kernel &kernel, std::span<const berth_arg> args, std::s
     if (!parameter.is_array() && !parameter.is_size && std::ranges::none_of(kernel.signature.conditions, uses_it))
       repeat->free_scalars |= 1U << i;
   }
-  repeat->given.assign(args.begin(), args.end());
-  repeat->claims.assign(claims.begin(), claims.end());
+  repeat->given.assign_range(args);
+  repeat->claims.assign_range(claims);
   repeat->args.assign(launch.args, launch.args + launch.arg_count);
   repeat->launch = launch;
   repeat->launch.args = repeat->args.data();

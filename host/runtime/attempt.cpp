@@ -4,6 +4,8 @@
 #include "runtime/runtime.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -27,8 +29,8 @@ Task in_place_task(Kernel &kernel, Route &route) {
 }
 
 bool Attempts::allows_after_failure(const Route &route) const {
-  return (!faulted_ || route.source.image.format == "reference") && !contains(failed_, &route) &&
-         !contains(failed_, &route.device);
+  return (!faulted_ || route.source.image.format == "reference") && !std::ranges::contains(failed_, &route) &&
+         !std::ranges::contains(failed_, &route.device);
 }
 
 bool Attempts::attempt(Route &route, Laps *laps) {
@@ -91,8 +93,7 @@ inline void Attempts::run_here(Route &route, int64_t longest, Laps *laps) {
       }
       residence.commit();
     }
-  }
-  ();
+  }();
 }
 
 void Attempts::run_there(Route &route, int64_t longest, Laps *laps) {

@@ -131,8 +131,7 @@ double time_on(Kernel &kernel, const berth_placement &placement, std::span<const
                           device.description.info, route->pace},
                          residence.call, repeats);
     const Task task = in_place_task(kernel, *route);
-    return time_repeats(
-        repeats, [&] { run_in_place(task, residence.call); }, [] {});
+    return time_repeats(repeats, [&] { run_in_place(task, residence.call); }, [] {});
   }
   Outcome outcome;
   Attempts(kernel, call, placement, outcome).give_up({findings_for(kernel, device, placement.image, call)});

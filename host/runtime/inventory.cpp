@@ -2,6 +2,9 @@
 
 #include "signature/words.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace berth {
 namespace {
 
@@ -28,7 +31,8 @@ void conclude(Backend &backend, std::optional<Error> problem, const std::vector<
                                ": ", problem->with_remedy());
   // Only a survey changes the list, so this one may read it without the lock.
   for (Device &device : backend.devices)
-    if (!contains(present, &device)) device.retire(problem ? problem->what() : "its driver no longer lists it");
+    if (!std::ranges::contains(present, &device))
+      device.retire(problem ? problem->what() : "its driver no longer lists it");
   const auto lock = os::lock_state();
   backend.problem = std::move(problem);
   backend.surveyed = true;
@@ -46,7 +50,9 @@ std::vector<Backend *> Inventory::select(const Wanted &wanted) {
 
 std::vector<Backend *> Inventory::backends(const Wanted &wanted) {
   std::vector<Backend *> selected = select(wanted);
-  const auto pending = [&](const Backend &backend) { return !backend.surveyed && contains(selected, &backend); };
+  const auto pending = [&](const Backend &backend) {
+    return !backend.surveyed && std::ranges::contains(selected, &backend);
+  };
   if (!select(pending).empty()) {
     const std::lock_guard surveying(surveying_);
     survey(pending);
@@ -82,10 +88,9 @@ void Inventory::seat_ranks(uint32_t local_rank) {
         tiers[*device.tier].push_back(&device);
   for (auto &[tier, devices] : tiers) {
     std::ranges::sort(devices, ranks_before);
-    std::vector<const Description *> gpus(devices.size());
-    std::ranges::transform(devices, gpus.begin(), [](const Device *device) { return &device->description; });
-    const std::vector<Seat> seats = assign_seats(gpus, local_rank);
-    for (size_t i = 0; i < devices.size(); ++i) seats_[devices[i]] = seats[i];
+    const auto description = [](const Device *device) { return &device->description; };
+    const std::vector<const Description *> gpus(std::from_range, std::views::transform(devices, description));
+    for (const auto &[device, seat] : std::views::zip(devices, assign_seats(gpus, local_rank))) seats_[device] = seat;
   }
 }
 
@@ -112,7 +117,7 @@ void Inventory::accept(Backend &backend, worker::Probe probe) {
     Source &source = source_for(backend, helper->driver);
     source.adopt(helper);
     add_devices(backend, source, helper->survey.devices, present);
-    std::ranges::copy(helper->survey.changes, std::back_inserter(changes));
+    changes.append_range(helper->survey.changes);
   }
   (os::lock_state(), backend.changes.swap(changes));
   conclude(backend, std::move(probe.problem), present);

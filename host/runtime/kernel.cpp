@@ -5,6 +5,8 @@
 #include "runtime/runtime.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -81,7 +83,7 @@ const berth_image_info *Kernel::image_at(size_t index) const {
 }
 
 Verdict Kernel::judge(KernelImage &source, const Device &device) {
-  if (contains(runtime.settings.quarantine, concat(signature.name, "@", device.fingerprint)))
+  if (std::ranges::contains(runtime.settings.quarantine, concat(signature.name, "@", device.fingerprint)))
     return reject("quarantine",
                   concat("BERTH_QUARANTINE keeps ", signature.name, " off ", device.id, " while it has this driver"));
   try {
@@ -136,7 +138,7 @@ const Routes &Kernel::fitting(Device &device) {
 
 bool Kernel::could_use(const Backend &backend, size_t tier) const {
   const auto loadable = [&](const KernelImage &source) {
-    return contains(backend.manifest.formats, source.image.format);
+    return std::ranges::contains(backend.manifest.formats, source.image.format);
   };
   return runtime.settings.filter.may_hold(tier, backend.name(), backend.manifest.kind_bits()) &&
          std::ranges::any_of(images_, loadable);
@@ -147,7 +149,7 @@ const Routes &Kernel::find_candidates(size_t tier) {
   Routes found;
   for (Device *device : runtime.inventory.devices([&](const Backend &backend) { return could_use(backend, tier); })) {
     if (device->tier != tier || !device->hidden.empty()) continue;
-    std::ranges::copy(fitting(*device), std::back_inserter(found));
+    found.append_range(fitting(*device));
   }
   if (const Filter &filter = runtime.settings.filter; found.empty() && !filter.automatic)
     runtime.settings.log.write(BERTH_LOG_WARNING, signature.name, ": skipping '", filter.tiers[tier].text,

@@ -3,6 +3,8 @@
 #include "runtime/runtime.h"
 #include "signature/words.h"
 
+#include <ranges>
+
 namespace berth {
 namespace {
 
@@ -37,8 +39,8 @@ const Listing::Snapshot &Listing::current() {
   std::string state;
   for (const PluginRecord *record : records)
     state += concat(snapshot.plugins.emplace_back(describe(*record, backends)).reason, "\n");
-  for (size_t i = 0; i < devices.size(); ++i) {
-    const berth_device &listed = snapshot.devices.emplace_back(describe(*devices[i], devices, threads, troubles[i]));
+  for (const auto &[device, trouble] : std::views::zip(devices, troubles)) {
+    const berth_device &listed = snapshot.devices.emplace_back(describe(*device, devices, threads, trouble));
     state += concat(listed.id, listed.trouble, listed.isolated, "\n");
   }
   const Filter &filter = runtime_.settings.filter;

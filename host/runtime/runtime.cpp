@@ -5,6 +5,8 @@
 #include "loading/discovery.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 // cpu_reference is linked in, so that there is a device even with no plugin file.
 extern "C" const berth_plugin_entry berth_pack_reference;
 
@@ -107,7 +109,7 @@ void Runtime::register_plugin(std::unique_ptr<Plugin> plugin) {
 void Runtime::register_image(const berth_image_source &source) {
   const std::string_view kernel = source.kernel, format = source.format;
   Signature signature;
-  if (kernel.find('(') == std::string_view::npos) signature = find_kernel(kernel).signature;
+  if (!kernel.contains('(')) signature = find_kernel(kernel).signature;
   else about("the signature is not valid", [&] { signature = Signature::parse(kernel); });
 
   about(concat(signature.name, ": the ", format, " image is refused"), [&] {
@@ -115,9 +117,9 @@ void Runtime::register_image(const berth_image_source &source) {
     if (format == "cpu" || format == "reference") damaged("machine code comes in a plugin, which berth-compile builds");
     const auto loads_it = [&](const PluginRecord *record) {
       return record->plugin != nullptr && record->plugin->manifest.backend &&
-             contains(record->plugin->manifest.backend->formats, format);
+             std::ranges::contains(record->plugin->manifest.backend->formats, format);
     };
-    if (!contains(std::array{"cubin", "fatbin", "ptx", "spirv", "opencl-c"}, format) &&
+    if (!std::ranges::contains(std::array{"cubin", "fatbin", "ptx", "spirv", "opencl-c"}, format) &&
         std::ranges::none_of(plugins(), loads_it))
       throw Error(BERTH_ERROR_ARGUMENT, "no backend loads that format", "write cubin, fatbin, ptx, spirv or opencl-c");
     std::vector<KernelImage> images;

@@ -3,6 +3,8 @@
 #include "os/process.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -23,8 +25,10 @@ std::chrono::milliseconds probe_timeout(uint32_t given) {
   return std::chrono::milliseconds(value);
 }
 
-bool means_off(const std::string &text) { return contains(std::array{"0", "false", "no", "none", "off"}, text); }
-bool means_on(const std::string &text) { return contains(std::array{"1", "true", "yes", "on"}, text); }
+bool means_off(const std::string &text) {
+  return std::ranges::contains(std::array{"0", "false", "no", "none", "off"}, text);
+}
+bool means_on(const std::string &text) { return std::ranges::contains(std::array{"1", "true", "yes", "on"}, text); }
 
 Isolation isolation_setting(const char *given) {
   const std::string text = normalise_name(text_setting(given, "BERTH_ISOLATE"));

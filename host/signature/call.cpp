@@ -5,6 +5,7 @@
 #include <berth/sdk/error.hpp>
 
 #include <cstring>
+#include <utility>
 
 namespace berth {
 namespace {
@@ -126,9 +127,8 @@ inline int64_t Call::evaluate_size(const Formula &formula, const Parameter *arra
   [&]() __attribute__((noinline, cold)) {
     refuse(*signature, array != nullptr ? "the extent of " + array->name : "the number of items", ", ", formula.text,
            size < 0 ? ", is negative" : ", overflows or is undefined", values_in(formula));
-  }
-  ();
-  __builtin_unreachable();
+  }();
+  std::unreachable();
 }
 
 std::string Call::values_in(const Formula &formula) const {
@@ -146,8 +146,7 @@ inline void Call::check_count(size_t position, int64_t count) const {
   [&]() __attribute__((noinline, cold)) {
     refuse(*signature, is_resident(position) ? "the buffer " : "the array ", array.name, " has ", count,
            " elements, but needs ", extent(position), ": ", array.extent.text, values_in(array.extent));
-  }
-  ();
+  }();
 }
 
 void Call::check_buffer(size_t position) const {

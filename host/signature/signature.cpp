@@ -5,6 +5,7 @@
 #include <berth/sdk/error.hpp>
 
 #include <functional>
+#include <ranges>
 
 namespace berth {
 namespace {
@@ -53,10 +54,10 @@ public:
     if (words_.accept("where")) list([&] { signature_.conditions.push_back(formula(comparison)); });
     if (!words_.done()) unexpected("the end of the signature");
     if (signature_.axes.size() > 3) refuse("a kernel runs over one, two or three axes");
-    for (size_t i = 0; i < extents.size(); ++i) {
-      if (!signature_.parameters[i].is_array()) continue;
-      words_ = extents[i];
-      signature_.parameters[i].extent = formula(sum);
+    for (const auto &[parameter, extent] : std::views::zip(signature_.parameters, extents)) {
+      if (!parameter.is_array()) continue;
+      words_ = extent;
+      parameter.extent = formula(sum);
       expect("]");
     }
     return std::move(signature_);

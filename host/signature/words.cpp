@@ -25,7 +25,7 @@ size_t word_length(std::string_view text) {
     while (end < text.size() && text[end] != '"' && !ends_line(text[end])) end += text[end] == '\\' ? 2 : 1;
     return std::min(end + 1, text.size());
   }
-  return text.size() > 1 && text[1] == '=' && contains(std::string_view("<>=!"), text[0]) ? 2 : 1;
+  return text.size() > 1 && text[1] == '=' && std::string_view("<>=!").contains(text[0]) ? 2 : 1;
 }
 
 } // namespace

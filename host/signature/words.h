@@ -28,10 +28,6 @@ template <class Range> std::string join(const Range &parts, std::string_view sep
   return text;
 }
 
-template <class Range, class Value> bool contains(const Range &range, const Value &value) {
-  return std::find(std::begin(range), std::end(range), value) != std::end(range);
-}
-
 // A word is a run of letters, digits and `_$.`, a quoted string, a two-character comparison, or any other
 // single character. White space, comments and a leading byte-order mark are skipped.
 class Words {

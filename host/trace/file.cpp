@@ -23,7 +23,7 @@ constexpr off_t writing = 0, using_it = 1;
 
 // These locks belong to the process, so a forked child takes turns with its parent.
 bool lock(int file, int command, short kind, off_t byte) {
-  struct flock range {};
+  struct flock range{};
   range.l_type = kind;
   range.l_start = byte;
   range.l_len = 1;
@@ -62,7 +62,7 @@ TraceFile &TraceFile::at(const std::filesystem::path &path, bool keeps_earlier) 
 
 TraceFile::TraceFile(const std::filesystem::path &path, bool keeps_earlier)
     : file_(os::Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666)).moved_up()) {
-  struct stat status {};
+  struct stat status{};
   if (file_.get() < 0 || fstat(file_.get(), &status) != 0) fail(errno);
   if (!S_ISREG(status.st_mode)) throw Error(BERTH_ERROR_ARGUMENT, "that is not a regular file");
   const sdk::Owner<int> turn = take_turn(file_.get());

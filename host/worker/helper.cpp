@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 namespace berth::worker {
@@ -64,7 +65,7 @@ void Helper::await_surveys(std::span<Helper *const> helpers) {
   for (const os::Child *child : late) child->signal(SIGALRM);
   if (!late.empty()) listen_until(os::Clock::now() + last_words_time);
   for (Helper *helper : helpers) {
-    if (contains(late, &helper->child_)) {
+    if (std::ranges::contains(late, &helper->child_)) {
       helper->survey.devices.clear();
       helper->survey.problem.emplace(BERTH_ERROR_TIMEOUT,
                                      concat("the driver did not answer within ", helper->settings_.timeout.count(),
@@ -107,9 +108,8 @@ void Helper::trace_report() const {
 }
 
 void Helper::await_exit() {
-  const Trace::Span span(settings_.trace, [&] {
-    return Trace::Event{"probe", concat("await the end of probe ", name_)};
-  });
+  const Trace::Span span(settings_.trace,
+                         [&] { return Trace::Event{"probe", concat("await the end of probe ", name_)}; });
   const os::Clock::time_point deadline = os::Clock::now() + std::min(settings_.timeout, exit_time);
   while (!catch_up() && os::Clock::now() < deadline) os::Child::listen(std::array{&child_}, deadline);
   const bool has_ended = catch_up(), has_left_process = child_.is_replying();

@@ -4,6 +4,8 @@
 
 #include <berth/sdk/wait.hpp>
 
+#include <utility>
+
 namespace berth::worker {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr const char *corrupt = "it gave a corrupt reply";
 void Line::give_up(const std::string &cause) {
   helper_.end(cause);
   helper_.check_alive();
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 template <class Done> bool Line::await(os::Counter &counter, uint64_t timeout_ns, Done &&is_done) {

@@ -13,6 +13,8 @@ if get_option('cuda').require(cuda_works, error_message: 'cuda.h or the libcuda 
   subdir_done()
 endif
 
+# nvcc 13.0 refuses GCC 16 as its host compiler, and reads its headers only as C++17.
+nvcc_command = [nvcc, '-allow-unsupported-compiler', '-std=c++17']
 cuda_headers = declare_dependency(compile_args: cuda_flags)
 backends += {
   'cuda': {

@@ -51,7 +51,7 @@ Device describe(cl_platform_id platform, cl_device_id handle) {
                          text(CL_DRIVER_VERSION));
   device.formats = require<cl_bool>(handle, CL_DEVICE_COMPILER_AVAILABLE) != 0 ? "opencl-c" : "";
   device.features = text(CL_DEVICE_EXTENSIONS);
-  const auto has = [&](const char *extension) { return device.features.find(extension) != std::string::npos; };
+  const auto has = [&](const char *extension) { return device.features.contains(extension); };
   if (!has("cl_khr_fp64") && query<cl_device_fp_config>(handle, CL_DEVICE_DOUBLE_FP_CONFIG).value_or(0) != 0)
     device.add_feature("cl_khr_fp64");
   if (has("cl_khr_device_uuid")) device.uuid = query<std::array<uint8_t, 16>>(handle, device_uuid);

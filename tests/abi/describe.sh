@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 output=$(realpath "$1")
 cd "$(dirname "$0")/../.."
 for file in host/api/*.cpp; do
-  $(command -v ccache) g++ -std=c++20 -g -fPIC -Iabi/include -Ihost -Ihost/include '-DBERTH_VERSION=""' \
+  $(command -v ccache) g++ -std=c++23 -g -fPIC -Iabi/include -Ihost -Ihost/include '-DBERTH_VERSION=""' \
     "-ffile-prefix-map=$PWD=." -c "$file" -o "$scratch/$(basename "$file").o"
 done
 g++ -shared -Wl,--version-script=host/api/libberth.map "$scratch"/*.o -o "$scratch/libberth.so"

@@ -4,7 +4,7 @@ endif
 
 foreach name, words : {
   'headers under GCC': ['headers.sh', 'gcc'],
-  'headers under Clang': ['headers.sh', ['clang-16', 'clang']],
+  'headers under Clang': ['headers.sh', ['clang-22', 'clang']],
   'other versions': ['versions.sh', meson.project_build_root()],
   'abidiff': ['library.sh', libberth.full_path()],
   'backends out of tree': ['sdk.sh', meson.project_build_root()],

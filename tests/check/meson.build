@@ -38,7 +38,7 @@ test(
   timeout: 300,
 )
 
-check_tests = files('../suites/check.cpp', '../suites/check_input.cpp', '../suites/check_peers.cpp')
+check_tests = files('../suites/check.cpp', '../suites/check_input.cpp', '../suites/check_nvcc.cpp', '../suites/check_peers.cpp')
 check_runs = {
   'check': ['check', {}, 'host'],
   'cuobjdump': ['cuobjdump', {}, 'host'],

@@ -24,7 +24,7 @@ def gencode(*codes: str) -> list[str]:
 
 class Toolkit:
     def __init__(self, nvcc: str, folder: Path) -> None:
-        self.command = [nvcc, "-Wno-deprecated-gpu-targets"]
+        self.command = [nvcc, "-allow-unsupported-compiler", "-std=c++17", "-Wno-deprecated-gpu-targets"]
         self.help = self.nvcc("--help")
         release = re.findall(r"release (\d+\.\d+)", self.nvcc("--version"))[0]
         self.stem = f"{folder}/{release}"

@@ -195,7 +195,7 @@ struct Recording {
     else if (!fault("ignores-a-replacement")) launches[index] = prepare(program, launch);
   }
   void replay() {
-    queue.commands.insert(queue.commands.end(), launches.begin(), launches.end());
+    queue.commands.append_range(launches);
     if (fault("replays-once")) std::ranges::fill(launches, [] {});
   }
 

@@ -1,4 +1,4 @@
-# <berth/berth.hpp> and the header that berth-compile writes. They are built as C++17, the oldest that they promise.
+# <berth/berth.hpp> and the header that berth-compile writes. They are built as C++17 and C99, the oldest that they promise.
 typed_pack = custom_target(
   input: 'typed.berth',
   output: ['typed.o', 'typed.h'],
@@ -12,24 +12,25 @@ cpp_programs = {
     'owners.cpp',
     '../support/main.cpp',
     typed_pack,
-    cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DPACK_FILE="@0@"'.format(typed_pack[0].full_path())],
+    cpp_args: ['-std=c++17', '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DPACK_FILE="@0@"'.format(typed_pack[0].full_path())],
     dependencies: berth,
-    override_options: ['cpp_std=c++17', 'optimization=0'],
+    override_options: 'optimization=0',
   ),
   'C++ without exceptions': executable(
     'standards',
     'standards.cpp',
     typed_pack,
+    cpp_args: '-std=c++17',
     dependencies: berth,
-    override_options: ['cpp_std=c++17', 'cpp_eh=none'],
+    override_options: 'cpp_eh=none',
   ),
-  'generated C': executable('typed', 'typed.c', typed_pack, dependencies: berth, link_language: 'cpp'),
+  'generated C': executable('typed', 'typed.c', typed_pack, c_args: '-std=c99', dependencies: berth, link_language: 'cpp'),
 }
 foreach name, program : cpp_programs
   test(name, program, depends: all_built, env: test_environment, suite: 'cpp', timeout: 300)
 endforeach
 
-foreach name, compilers : sanitized ? {} : {'GCC': 'g++', 'Clang': ['clang++-16', 'clang++']}
+foreach name, compilers : sanitized ? {} : {'GCC': 'g++', 'Clang': ['clang++-22', 'clang++']}
   test(
     'C++ standards under ' + name,
     find_program('standards.sh'),

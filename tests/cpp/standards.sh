@@ -15,8 +15,8 @@ compile() {
 source=tests/cpp/standards.cpp
 compile -std=c++17 -Wconversion -Wsign-conversion -Wshadow "$source"
 compile -std=c++20 "$source"
-compile -std=c++2b "$source"
-compile -std=c++2b -fno-exceptions -fno-rtti "$source"
+compile -std=c++26 "$source"
+compile -std=c++23 -fno-exceptions -fno-rtti "$source"
 echo '#include "typed.h"' | compile -std=c++11 -x c++ -
 for header in host/include/berth/cpp/*.hpp; do
   echo "#include <${header#*/include/}>" | compile -std=c++17 -x c++ -

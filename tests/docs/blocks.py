@@ -32,8 +32,9 @@ class Toolchain:
         if block.tag == "berth":
             return [[self.berth_compile, source, "-o", "block.o", "--formats", "opencl-c,reference"]]
         if block.tag == "cuda":
-            return [[self.nvcc, "-Werror=all-warnings", "-Xcompiler=" + ",".join(WARNINGS), *includes, "-c", source]]
-        compiler = [*self.cc, "-std=c99"] if block.tag == "c" else [*self.cxx, "-std=c++20"]
+            nvcc = [self.nvcc, "-allow-unsupported-compiler", "-std=c++17", "-Werror=all-warnings"]
+            return [[*nvcc, "-Xcompiler=" + ",".join(WARNINGS), *includes, "-c", source]]
+        compiler = [*self.cc, "-std=c99"] if block.tag == "c" else [*self.cxx, "-std=c++23"]
         command = [*compiler, "-pedantic", *WARNINGS, *includes, source]
         if not re.search(r"\bint main\(", block.text):
             return [[*command, "-c"]]

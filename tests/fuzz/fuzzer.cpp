@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <cstdlib>
-#include <iostream>
+#include <print>
 
 namespace {
 const test::Parser *chosen = nullptr;
@@ -12,11 +12,11 @@ const test::Parser *chosen = nullptr;
 extern "C" int LLVMFuzzerInitialize(int * /*argc*/, char *** /*argv*/) {
   const char *const name = std::getenv("BERTH_FUZZ");
   for (const test::Parser &parser : test::parsers()) {
-    if (name == nullptr) std::cout << parser.name << "\n";
+    if (name == nullptr) std::println("{}", parser.name);
     else if (parser.name == name) chosen = &parser;
   }
   if (chosen != nullptr) return 0;
-  if (name != nullptr) std::cerr << "no parser is named " << name << "; without BERTH_FUZZ, this lists them\n";
+  if (name != nullptr) std::println(stderr, "no parser is named {}; without BERTH_FUZZ, this lists them", name);
   std::exit(name == nullptr ? 0 : 2);
 }
 

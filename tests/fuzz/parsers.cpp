@@ -90,7 +90,7 @@ void read_targets(Bytes bytes) {
 
 void read_kernel_source(Bytes bytes) {
   // The language's include would read files that are no part of the test.
-  if (bytes.find("include") != Bytes::npos) damaged("it includes a file");
+  if (bytes.contains("include")) damaged("it includes a file");
   const os::Descriptor file(memfd_create("source", MFD_CLOEXEC));
   require(write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes), "the source cannot be written");
   compile::Program program;

@@ -5,7 +5,7 @@
 #include "os/file.h"
 #include "signature/words.h"
 
-#include <iostream>
+#include <print>
 #include <random>
 #include <set>
 
@@ -49,16 +49,16 @@ int main(int argc, char **argv) {
   for (const test::Parser &parser : test::parsers()) {
     const int before = tried;
     for (const fs::path &path : samples) {
-      if (!berth::contains(berth::split(parser.extensions), path.extension().string())) continue;
+      if (!std::ranges::contains(berth::split(parser.extensions), path.extension().string())) continue;
       ++tried;
       try {
         try_sample(parser, path);
       } catch (const std::exception &error) {
         ++failed;
-        std::cout << parser.name << " FAILED on " << path << ": " << error.what() << "\n";
+        std::println("{} FAILED on {}: {}", parser.name, path.string(), error.what());
       }
     }
-    if (tried == before) std::cout << parser.name << " is skipped: the compiler of its samples is not installed\n";
+    if (tried == before) std::println("{} is skipped: the compiler of its samples is not installed", parser.name);
   }
   return failed != 0 ? 1 : tried == 0 ? 77 : 0;
 }

@@ -24,10 +24,8 @@ void complete_cuda() {
   for (const char *name : {"cuCtxDestroy_v2", "cuProfilerStop", "cuCtxGetApiVersion", "cuCtxGetDevice",
                            "cuModuleLoadData", "cuMemcpyHtoD_v2", "cuMemcpyDtoH_v2", "cuMemcpyDtoD_v2", "cuMemcpy3D_v2",
                            "cuCtxSynchronize", "cuPointerGetAttribute"})
-    intercept(
-        name, +[] { return 999; });
-  intercept(
-      "cuCtxCreate_v2", +[](void **, unsigned, int device) { return context_device = device, 46; });
+    intercept(name, +[] { return 999; });
+  intercept("cuCtxCreate_v2", +[](void **, unsigned, int device) { return context_device = device, 46; });
 }
 
 } // namespace
@@ -183,7 +181,9 @@ TEST_SUITE("halide" * doctest::skip(!has_all_fakes())) {
       }
       CHECK(total.data()[0] == 190);
     };
-    { const std::jthread first(work), second(work); }
+    {
+      const std::jthread first(work), second(work);
+    }
     CHECK(holds_in_child(
         [] { return has(run_add(), "add_opencl: its driver was started before this process was forked"); }));
   }

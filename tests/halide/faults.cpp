@@ -30,8 +30,7 @@ TEST_SUITE("halide" * doctest::skip(!has_all_fakes())) {
                                       "clEnqueueWriteBuffer", "clSetKernelArg", "clEnqueueNDRangeKernel",
                                       "clEnqueueReadBuffer", "clFinish"}))
       return;
-    intercept(
-        std::getenv("FAULT"), +[] { return -5; });
+    intercept(std::getenv("FAULT"), +[] { return -5; });
     check_falls_back("opencl:0");
   }
 

@@ -10,10 +10,10 @@ cd "$scratch"
 # shellcheck source=tests/install/project.sh
 . "$source/tests/install/project.sh"
 
-# needs PACKAGE: what apt would install with it, besides the C and C++ runtimes.
+# needs PACKAGE: what apt would install with it, besides the C runtime.
 needs() {
   dpkg-deb --field "packages/$1"_*.deb Depends Recommends | sed 's/^[A-Za-z]*: //; s/,/\n/g' | awk 'NF { print $1 }' |
-    grep -vxE 'libc6|libgcc-s1|libstdc\+\+6' | sort -u | xargs
+    grep -vxE 'libc6|libgcc-s1' | sort -u | xargs
 }
 while read -r package expected; do
   case $package in berth-plugin-*) [ -e "$1/plugins/berth-${package##*-}.so" ] || continue ;; esac
@@ -27,7 +27,7 @@ berth-plugin-cuda libberth0
 berth-plugin-opencl libberth0 ocl-icd-libopencl1
 berth-plugin-vulkan libberth0 libvulkan1
 END
-dpkg-deb --field packages/libberth0_*.deb Depends | grep 'libstdc++6 (>= '
+dpkg-deb --field packages/libberth0_*.deb Depends | grep 'libc6 (>= '
 
 unpack() { for package in "$@"; do dpkg-deb --extract "packages/$package"_*.deb root; done; }
 unpack libberth0 berth

@@ -14,8 +14,17 @@ PKG_CONFIG_PATH=$prefix${PKG_CONFIG_PATH#"$scratch/moved"}
 libdir=$(dirname "$PKG_CONFIG_PATH")
 "$prefix/bin/berth" run saxpy | grep 'ran on cpu:0'
 
-# libberth needs only the C and C++ runtimes and exports only its API, and each plugin exports one symbol.
-[ "$(readelf -d "$libdir/libberth.so" | grep NEEDED | grep -cvE 'lib(c|m|stdc\+\+|gcc_s)\.so|ld-linux')" = 0 ]
+# needs_no_cxx_runtime FOLDER
+needs_no_cxx_runtime() {
+  find "$1" -type f -exec readelf -d {} + 2>/dev/null | grep NEEDED >"$scratch/needed"
+  if grep libstdc "$scratch/needed"; then exit 1; fi
+}
+needs_no_cxx_runtime "$prefix"
+"$prefix/bin/berth-compile" "$source/docs/examples/squares.berth" -o "$scratch/squares.so"
+needs_no_cxx_runtime "$scratch/squares.so"
+
+# libberth needs only the C runtime and exports only its API, and each plugin exports one symbol.
+[ "$(readelf -d "$libdir/libberth.so" | grep NEEDED | grep -cvE 'lib(c|m|gcc_s)\.so|ld-linux')" = 0 ]
 [ "$(nm -D --defined-only "$libdir/libberth.so" | grep -cvE ' T berth_| BERTH_1$')" = 0 ]
 for plugin in "$libdir"/berth/plugins/*.so; do
   [ "$(nm -D --defined-only --format=just-symbols "$plugin")" = berth_plugin ]
@@ -23,12 +32,15 @@ done
 
 enter_project "$scratch/with cmake"
 cmake -B build "-DCMAKE_PREFIX_PATH=$prefix"
+cmake --build build --target codegen
+[ -f build/scale-c-kernels/kernels.h ]
+[ ! -e build/scale-c ]
 builds build cmake --build build --target
 
 # finds VERSION: find_package takes this Berth for it.
 finds() {
   folder=$(mktemp -d -p "$scratch")
-  printf 'cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nfind_package(Berth %s REQUIRED)\n' "$1" >"$folder/CMakeLists.txt"
+  printf 'cmake_minimum_required(VERSION 4.4)\nproject(p NONE)\nfind_package(Berth %s REQUIRED)\n' "$1" >"$folder/CMakeLists.txt"
   cmake -S "$folder" -B "$folder/build" "-DBerth_DIR=$libdir/cmake/Berth" >/dev/null 2>&1
 }
 version=$(pkg-config --modversion berth)
@@ -48,5 +60,6 @@ enter_project "$scratch/with make"
 make app
 mv app "$scratch/my app"
 rm -r "$prefix"
+needs_no_cxx_runtime "$scratch/my app"
 prints '11 12 13 on cpu:0' "$scratch/my app/scale"
 finds_its_helper "$scratch/my app/scale"

@@ -2,8 +2,10 @@
 # Sourced by a test that builds docs/examples/project as a user would, once it has gone to a scratch folder.
 for tool in make cmake git; do command -v $tool || exit 77; done
 export BERTH_DEVICES=cpu CFLAGS='-Wall -Wextra -Werror' CXXFLAGS='-Wall -Wextra -Werror'
-# Leaves out NVIDIA's own installation of nvcc, which would take most of the time.
-PATH=/usr/bin:/bin
+# Leaves out nvcc, which would take most of the time.
+mkdir "${scratch:?}/tools"
+for tool in cc c++ gcc g++ cmake; do ln -s "$(command -v $tool)" "$scratch/tools"; done
+PATH=$scratch/tools:/usr/bin:/bin
 
 # enter_project FOLDER: goes to a copy whose kernel is in an included file, which only a depfile names.
 enter_project() {

@@ -52,8 +52,7 @@ void *OwnCode::make_queue() {
 
 void OwnCode::write_late(void *queue, void *memory, const std::vector<float> &content) {
   float *const pinned = pinned_copy(content);
-  CUDA(cuLaunchHostFunc(
-      static_cast<CUstream>(queue), [](void *) { usleep(20000); }, nullptr));
+  CUDA(cuLaunchHostFunc(static_cast<CUstream>(queue), [](void *) { usleep(20000); }, nullptr));
   CUDA(cuMemcpyHtoDAsync(address(memory), pinned, content.size() * sizeof(float), static_cast<CUstream>(queue)));
 }
 

@@ -10,7 +10,7 @@ if 'cuda' in plugins
     'saxpy.fatbin': ['-fatbin', '-gencode=arch=compute_80,code=[sm_80,compute_80]', '-gencode=arch=compute_90,code=sm_90'],
     'saxpy-packed.fatbin': ['-fatbin', '-arch=sm_90', '-Xfatbin=-compress-all'],
   }
-    test_needs += custom_target(input: plain_saxpy, output: output, command: [nvcc, flags, '@INPUT@', '-o', '@OUTPUT@'])
+    test_needs += custom_target(input: plain_saxpy, output: output, command: [nvcc_command, flags, '@INPUT@', '-o', '@OUTPUT@'])
   endforeach
 
   # The CUDA plugin as it would be with nothing but an sm_80 cubin.

@@ -117,7 +117,7 @@ BACKEND_SUITE {
   TEST_CASE("several threads share a device") {
     Backend &backend = Backend::get();
     std::vector<std::jthread> threads(4);
-    for (int64_t n = 1; std::jthread & thread : threads) {
+    for (int64_t n = 1; std::jthread &thread : threads) {
       thread = std::jthread([&backend, n = n *= 21] {
         for (int i = 0; i < 10; ++i) CHECK(backend.runtime.saxpy(n + i, &backend.placement).status == BERTH_OK);
       });

@@ -49,13 +49,6 @@ inline Checked check_against(std::string_view bytes, std::string_view report, co
   return Checked(request);
 }
 
-inline std::string replaced(std::string text, const std::string &old, const std::string &with) {
-  REQUIRE(has(text, old));
-  for (size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
-    text.replace(at, old.size(), with);
-  return text;
-}
-
 inline std::string ptx(const std::string &version, const std::string &target) {
   return "// A comment.\n.version " + version + "\n.target " + target + "\n.visible .entry k()\n{\nret;\n}\n";
 }

@@ -131,9 +131,9 @@ TEST_SUITE("compile") {
       scratch.write(folder + "/k.cpp", "#include <berth/kernel/native.hpp>\n#include \"mark.h\"\nvoid scale(int64_t, "
                                        "float, float *, berth::Range) {}");
       std::string text = "include \"parts/two.berth\";\n" + scale + "native scale \"k.cpp\";\n";
-      for (size_t at = 0; is_windows && (at = text.find('\n', at)) != std::string::npos; at += 2) text.insert(at, "\r");
-      const Result result = compile({scratch.write(folder + "/k.berth", (is_windows ? "\xEF\xBB\xBF" : "") + text),
-                                     "-o", scratch / (folder + "/k.so"), "--depfile", scratch / "k.d"});
+      if (is_windows) text = "\xEF\xBB\xBF" + replaced(text, "\n", "\r\n");
+      const Result result = compile(
+          {scratch.write(folder + "/k.berth", text), "-o", scratch / (folder + "/k.so"), "--depfile", scratch / "k.d"});
       CHECK_MESSAGE(result.status == 0, result.err);
       packs.push_back(read_file(scratch / (folder + "/k.so")));
     }
@@ -164,6 +164,15 @@ TEST_SUITE("compile") {
                    "--cuda-targets", "sm_90", "--nvcc", NVCC})
               .status == 0);
     CHECK(first_program(environment) == "ran on cuda:0\n");
+  }
+
+  TEST_CASE("CUDA images are made with the default GCC, though it is newer than nvcc" *
+            doctest::skip(!has_plugin("cuda"))) {
+    const Scratch scratch;
+    const Result result = compile({source("plugins/kernels/matmul.berth"), "-o", scratch / "k.so", "--formats", "cubin",
+                                   "--cuda-targets", "sm_90", "--nvcc", NVCC},
+                                  {{"NVCC_APPEND_FLAGS", "-ccbin=g++"}});
+    CHECK_MESSAGE(result.status == 0, result.err);
   }
 
   TEST_CASE("the kernels of the test packs are free of faults by the checked reference") {

@@ -135,10 +135,7 @@ TEST_SUITE("conform") {
     const Scratch scratch;
     const std::string sound = read_file(broken);
     const auto changed = [&](const std::string &from, const std::string &to) {
-      std::string bytes = sound;
-      for (size_t at = 0; (at = bytes.find(from, at)) != std::string::npos; at += to.size())
-        bytes.replace(at, to.size(), to);
-      return scratch.write("changed.so", bytes);
+      return scratch.write("changed.so", replaced(sound, from, to + from.substr(to.size())));
     };
     check_fails(changed(BERTH_MANIFEST_SECTION, ".other"), "", "file.section", "BERTH_MANIFEST");
     check_fails(changed("BERTH\r\n\x1a\1", "BERTH\r\n\x1a\7"), "", "file.version",

@@ -55,26 +55,14 @@ TEST_SUITE("api") {
   TEST_CASE("a tensor that Berth cannot use is refused with the cause, and stays the caller's") {
     const Runtime runtime("cpu");
     const std::pair<const char *, void (*)(Matrix &)> faults[] = {
-        {"not contiguous",
-         [](Matrix &m) {
-           m.strides = {1, 2};
-         }},
+        {"not contiguous", [](Matrix &m) { m.strides = {1, 2}; }},
         {"size of -3", [](Matrix &m) { m.shape[1] = -3; }},
-        {"size of",
-         [](Matrix &m) {
-           m.shape = {INT64_MAX, 3};
-         }},
+        {"size of", [](Matrix &m) { m.shape = {INT64_MAX, 3}; }},
         {"rank", [](Matrix &m) { m.tensor.dl_tensor.ndim = -1; }},
         {"shape", [](Matrix &m) { m.tensor.dl_tensor.shape = nullptr; }},
-        {"type code 4",
-         [](Matrix &m) {
-           m.tensor.dl_tensor.dtype = {kDLBfloat, 16, 1};
-         }},
+        {"type code 4", [](Matrix &m) { m.tensor.dl_tensor.dtype = {kDLBfloat, 16, 1}; }},
         {"4 lanes", [](Matrix &m) { m.tensor.dl_tensor.dtype.lanes = 4; }},
-        {"136 bits",
-         [](Matrix &m) {
-           m.tensor.dl_tensor.dtype = {kDLInt, 136, 1};
-         }},
+        {"136 bits", [](Matrix &m) { m.tensor.dl_tensor.dtype = {kDLInt, 136, 1}; }},
         {"aligned", [](Matrix &m) { m.tensor.dl_tensor.byte_offset = 1; }},
         {"null", [](Matrix &m) { m.tensor.dl_tensor.data = nullptr; }},
         {"device of type 8", [](Matrix &m) { m.tensor.dl_tensor.device.device_type = kDLMetal; }},

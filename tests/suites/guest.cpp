@@ -33,7 +33,7 @@ TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
     on_cpu.device = "cpu:0";
     const std::vector<uint8_t> bytes(500000, 9);
     std::vector<std::jthread> threads(8);
-    for (unsigned seed = 0; std::jthread & thread : threads) {
+    for (unsigned seed = 0; std::jthread &thread : threads) {
       thread = std::jthread([&, random = std::minstd_rand(++seed)]() mutable {
         for (int i = 0; i < 60; ++i) {
           const Runtime &runtime = random() % 2 == 0 ? first : second;

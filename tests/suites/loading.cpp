@@ -14,10 +14,6 @@ berth_options with_path(const std::string &path) {
   return options;
 }
 
-std::string replaced(std::string text, const std::string &from, const std::string &to) {
-  return text.replace(text.find(from), from.size(), to);
-}
-
 } // namespace
 
 TEST_SUITE("api") {

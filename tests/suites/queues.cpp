@@ -132,7 +132,7 @@ TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
     const Buffer x(runtime, numbers(items, 1));
     const Queue for_all(runtime, nullptr);
     std::vector<std::jthread> threads(4);
-    for (unsigned seed = 0; std::jthread & thread : threads) {
+    for (unsigned seed = 0; std::jthread &thread : threads) {
       ++seed;
       thread =
           std::jthread([&, random = std::minstd_rand(seed), device = seed % 2 == 0 ? "cuda:0" : "cuda:1"]() mutable {

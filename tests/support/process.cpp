@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <ranges>
 #include <sstream>
 
 namespace test {
@@ -45,6 +46,11 @@ size_t count(const std::string &text, const std::string &part) {
   return found;
 }
 
+std::string replaced(const std::string &text, const std::string &old, const std::string &with) {
+  REQUIRE(text.contains(old));
+  return std::views::split(text, old) | std::views::join_with(with) | std::ranges::to<std::string>();
+}
+
 Scratch::Scratch() {
   std::string name = fs::temp_directory_path() / "berth-test-XXXXXX";
   REQUIRE(mkdtemp(name.data()) != nullptr);
@@ -66,7 +72,7 @@ Result run(const std::vector<std::string> &command, const Environment &environme
   const Scratch scratch;
   std::vector<std::string> words{"timeout", "-s", "KILL", "900", "env"};
   for (const auto &[name, value] : environment) words.push_back((name + "=").append(value));
-  words.insert(words.end(), command.begin(), command.end());
+  words.append_range(command);
   std::vector<char *> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string &word) { return word.data(); });
   const std::string out = scratch / "out", err = scratch / "err";

@@ -21,8 +21,10 @@ inline bool has_plugin(const std::string &name) {
 
 // "" if it cannot be read.
 std::string read_file(const fs::path &path);
-inline bool has(const std::string &text, const std::string &part) { return text.find(part) != std::string::npos; }
+inline bool has(const std::string &text, const std::string &part) { return text.contains(part); }
 size_t count(const std::string &text, const std::string &part);
+// Replaces each `old`, of which there must be one.
+std::string replaced(const std::string &text, const std::string &old, const std::string &with);
 
 // A temporary folder.
 class Scratch {

@@ -22,7 +22,7 @@ if 'cuda' in plugins
   fatbin = custom_target(
     input: plain_saxpy,
     output: 'saxpy-fatbin.h', # So named that Meson builds it before the C that includes its bytes.
-    command: [nvcc, '-fatbin', '-arch=all-major', '-Wno-deprecated-gpu-targets', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [nvcc_command, '-fatbin', '-arch=all-major', '-Wno-deprecated-gpu-targets', '@INPUT@', '-o', '@OUTPUT@'],
   )
   baselines += {'cuda': {'sources': fatbin, 'args': '-DFATBIN="@0@"'.format(fatbin.full_path())}}
   bench_parts += executable(

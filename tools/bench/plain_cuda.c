@@ -17,21 +17,21 @@ static int64_t items;
 
 static int start(const char *name) {
   int count = 0;
-  if (context != NULL || cuInit(0) || cuDeviceGetCount(&count)) return context == NULL;
-  for (CUdevice device = 0; device < count && context == NULL; ++device) {
+  if (context != nullptr || cuInit(0) || cuDeviceGetCount(&count)) return context == nullptr;
+  for (CUdevice device = 0; device < count && context == nullptr; ++device) {
     char found[256];
     if (cuDeviceGetName(found, sizeof found, device) == 0 && strcmp(found, name) == 0)
       cuDevicePrimaryCtxRetain(&context, device);
   }
-  CUmodule module = NULL;
-  return context == NULL || cuCtxPushCurrent(context) || cuModuleLoadData(&module, saxpy_fatbin) ||
+  CUmodule module = nullptr;
+  return context == nullptr || cuCtxPushCurrent(context) || cuModuleLoadData(&module, saxpy_fatbin) ||
          cuModuleGetFunction(&saxpy, module, "saxpy") || cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) ||
          cuCtxPopCurrent(&context);
 }
 
 static CUresult launch(const baseline_job *job, CUdeviceptr input, CUstream on) {
   void *args[] = {(void *)&job->n, (void *)&job->a, &input, &y};
-  return cuLaunchKernel(saxpy, (unsigned)((job->n + threads - 1) / threads), 1, 1, threads, 1, 1, 0, on, args, NULL);
+  return cuLaunchKernel(saxpy, (unsigned)((job->n + threads - 1) / threads), 1, 1, threads, 1, 1, 0, on, args, nullptr);
 }
 
 static int launch_chain(const baseline_job *job) {
@@ -44,7 +44,7 @@ static int prepare(const baseline_job *job, size_t bytes) {
   if (job->n == items) return 0;
   if (items != 0 && (cuMemFree(x) || cuMemFree(y) || cuGraphExecDestroy(graph))) return 1;
   items = job->n;
-  CUgraph captured = NULL;
+  CUgraph captured = nullptr;
   return cuMemAlloc(&x, bytes) || cuMemAlloc(&y, bytes) || cuMemcpyHtoD(x, job->x, bytes) ||
          cuMemcpyHtoD(y, job->y, bytes) || cuCtxSynchronize() ||
          cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL) || launch_chain(job) ||
@@ -56,11 +56,11 @@ static int turn(const baseline_job *job, size_t bytes) {
   CUdeviceptr made = 0;
   switch (job->work) {
   case BASELINE_HOST_TO_HOST:
-    return cuMemcpyHtoD(x, job->x, bytes) || cuMemcpyHtoD(y, job->y, bytes) || launch(job, x, NULL) ||
+    return cuMemcpyHtoD(x, job->x, bytes) || cuMemcpyHtoD(y, job->y, bytes) || launch(job, x, nullptr) ||
            cuMemcpyDtoH(job->y, y, bytes);
   case BASELINE_NEW_BUFFER:
-    return cuMemAlloc(&made, bytes) || cuMemcpyHtoD(made, job->x, bytes) || launch(job, made, NULL) ||
-           cuStreamSynchronize(NULL) || cuMemFree(made);
+    return cuMemAlloc(&made, bytes) || cuMemcpyHtoD(made, job->x, bytes) || launch(job, made, nullptr) ||
+           cuStreamSynchronize(nullptr) || cuMemFree(made);
   case BASELINE_LAUNCH: return launch(job, x, stream) || cuStreamSynchronize(stream);
   case BASELINE_CHAIN: return launch_chain(job) || cuStreamSynchronize(stream);
   case BASELINE_ENQUEUE: return launch_chain(job);

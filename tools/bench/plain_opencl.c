@@ -22,34 +22,34 @@ static cl_device_id find_device(const char *name) {
   cl_platform_id platforms[most];
   cl_device_id devices[most];
   cl_uint platform_count = 0, count = 0;
-  if (clGetPlatformIDs(most, platforms, &platform_count)) return NULL;
+  if (clGetPlatformIDs(most, platforms, &platform_count)) return nullptr;
   for (cl_uint p = 0; p < platform_count && p < most; ++p) {
     if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, most, devices, &count)) continue;
     for (cl_uint d = 0; d < count && d < most; ++d)
-      if (clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof device_name, device_name, NULL) == 0 &&
+      if (clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof device_name, device_name, nullptr) == 0 &&
           strcmp(device_name, name) == 0)
         return devices[d];
   }
-  return NULL;
+  return nullptr;
 }
 
 /* It keeps to the first device that it is asked about. */
 static int start(const char *name) {
-  if (saxpy != NULL) return strcmp(device_name, name) != 0;
+  if (saxpy != nullptr) return strcmp(device_name, name) != 0;
   cl_device_id device = find_device(name);
-  if (device == NULL) return 1;
-  context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-  queue = clCreateCommandQueue(context, device, 0, NULL);
-  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-  if (queue == NULL || clBuildProgram(program, 1, &device, "", NULL, NULL)) return 1;
-  saxpy = clCreateKernel(program, "saxpy", NULL);
-  return saxpy == NULL;
+  if (device == nullptr) return 1;
+  context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+  queue = clCreateCommandQueue(context, device, 0, nullptr);
+  cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+  if (queue == nullptr || clBuildProgram(program, 1, &device, "", nullptr, nullptr)) return 1;
+  saxpy = clCreateKernel(program, "saxpy", nullptr);
+  return saxpy == nullptr;
 }
 
-static cl_mem allocate(size_t bytes) { return clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL); }
+static cl_mem allocate(size_t bytes) { return clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr); }
 
 static cl_int upload(cl_mem to, const float *from, size_t bytes) {
-  return clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, bytes, from, 0, NULL, NULL);
+  return clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, bytes, from, 0, nullptr, nullptr);
 }
 
 static int launch(const baseline_job *job, cl_mem input, int times) {
@@ -57,7 +57,7 @@ static int launch(const baseline_job *job, cl_mem input, int times) {
   int failed = clSetKernelArg(saxpy, 0, sizeof job->n, &job->n) || clSetKernelArg(saxpy, 1, sizeof job->a, &job->a) ||
                clSetKernelArg(saxpy, 2, sizeof(cl_mem), &input) || clSetKernelArg(saxpy, 3, sizeof(cl_mem), &y);
   for (int i = 0; i < times && !failed; ++i)
-    failed = clEnqueueNDRangeKernel(queue, saxpy, 1, NULL, &all, &group, 0, NULL, NULL);
+    failed = clEnqueueNDRangeKernel(queue, saxpy, 1, nullptr, &all, &group, 0, nullptr, nullptr);
   return failed;
 }
 
@@ -71,11 +71,11 @@ static int prepare(const baseline_job *job, size_t bytes) {
 }
 
 static int turn(const baseline_job *job, size_t bytes) {
-  cl_mem made = NULL;
+  cl_mem made = nullptr;
   switch (job->work) {
   case BASELINE_HOST_TO_HOST:
     return upload(x, job->x, bytes) || upload(y, job->y, bytes) || launch(job, x, 1) ||
-           clEnqueueReadBuffer(queue, y, CL_TRUE, 0, bytes, job->y, 0, NULL, NULL);
+           clEnqueueReadBuffer(queue, y, CL_TRUE, 0, bytes, job->y, 0, nullptr, nullptr);
   case BASELINE_NEW_BUFFER:
     made = allocate(bytes);
     return upload(made, job->x, bytes) || launch(job, made, 1) || clFinish(queue) || clReleaseMemObject(made);

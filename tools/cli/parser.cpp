@@ -5,6 +5,8 @@
 
 #include <berth/sdk/error.hpp>
 
+#include <algorithm>
+
 namespace berth::cli {
 namespace {
 
@@ -51,8 +53,8 @@ Entry entry_for(const CLI::Option &option) {
   const CLI::App &top = command.get_parent() != nullptr ? *command.get_parent() : command;
   std::vector<std::string> owners;
   for (const CLI::App *other : subcommands_of(top))
-    if (contains(option_names(*other), name)) owners.push_back(other->get_name());
-  if (contains(option_names(top), name)) owners.push_back(top.get_name() + " itself");
+    if (std::ranges::contains(option_names(*other), name)) owners.push_back(other->get_name());
+  if (std::ranges::contains(option_names(top), name)) owners.push_back(top.get_name() + " itself");
   std::string remedy = suggest(name, option_names(command));
   if (!owners.empty())
     remedy = &command == &top ? "put it after the command" : "it is an option of " + join(owners, ", ");
@@ -64,7 +66,7 @@ Entry entry_for(const CLI::Option &option) {
   if (word.size() > 1 && word[0] == '-') refuse_option(command, word.substr(0, word.find('=')));
   std::vector<std::string> names;
   for (const CLI::App *subcommand : subcommands_of(command)) names.push_back(subcommand->get_name());
-  if (names.empty() || contains(names, word))
+  if (names.empty() || std::ranges::contains(names, word))
     throw Error(BERTH_ERROR_ARGUMENT, concat("'", word, "' is one argument too many"), see_help(command));
   throw Error(BERTH_ERROR_ARGUMENT, concat("there is no command named '", word, "'"),
               suggest_or_list(word, names, "commands"));
@@ -75,8 +77,7 @@ Entry entry_for(const CLI::Option &option) {
 Parser::Parser(const std::string &program, Notes notes) : app("", program), notes_{{&app, std::move(notes)}} {
   app.set_help_flag("-h,--help", "Print the help");
   app.set_version_flag("--version", program + " " BERTH_VERSION, "Print the version");
-  app.add_flag_callback(
-      "--man", [] { throw CallForManPage(); }, "Print the man page, in roff");
+  app.add_flag_callback("--man", [] { throw CallForManPage(); }, "Print the man page, in roff");
   app.require_subcommand(0, 1);
 }
 
@@ -128,7 +129,7 @@ bool Parser::parse(int argc, char **argv) {
     // CLI11 looks at these last, though they cause its other complaints: a misspelt option's value passes for a file.
     refuse_unknown_words();
     const std::string_view message = error.what();
-    throw Error(BERTH_ERROR_ARGUMENT, error.what(), message.find("; ") == message.npos ? see_help(chosen()) : "");
+    throw Error(BERTH_ERROR_ARGUMENT, error.what(), !message.contains("; ") ? see_help(chosen()) : "");
   }
   if (has_subcommands && &chosen() == &app) throw Error(BERTH_ERROR_ARGUMENT, "a command is required", see_help(app));
   return true;
@@ -136,7 +137,7 @@ bool Parser::parse(int argc, char **argv) {
 
 CLI::Validator one_of(const std::string &noun, const std::vector<std::string> &names) {
   const auto complaint = [noun, names](const std::string &value) {
-    return contains(names, value)
+    return std::ranges::contains(names, value)
                ? ""
                : concat("there is no ", noun, " named '", value, "'; ", suggest_or_list(value, names, noun + "s"));
   };

@@ -29,8 +29,7 @@ std::string styled(FILE *stream, Style style, std::string_view text) {
 }
 
 std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
   return text;
 }
 

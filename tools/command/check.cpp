@@ -6,8 +6,9 @@
 #include "os/file.h"
 #include "signature/words.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <print>
 
 namespace berth::command {
 namespace {
@@ -70,7 +71,7 @@ Exit check_each(const berth_check_request &request, const CheckOptions &given, b
     } else if (as_json) {
       add_to_report(report, file, to_json(*result));
     } else {
-      fmt::print("{}", std::exchange(gap, "\n"));
+      std::print("{}", std::exchange(gap, "\n"));
       print_check(file, *result, given.every_image);
     }
   }

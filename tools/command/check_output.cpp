@@ -3,10 +3,10 @@
 #include "signature/words.h"
 #include "table.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <print>
 #include <span>
 
 namespace berth::command {
@@ -50,7 +50,7 @@ void print_kinds_of_image(const berth_check_result &result) {
     std::vector<std::string> needs = split(image->features);
     needs.emplace(needs.begin(), image->version);
     for (const std::string &need : needs)
-      if (!need.empty() && !contains(kind.needs, need)) kind.needs.push_back(need);
+      if (!need.empty() && !std::ranges::contains(kind.needs, need)) kind.needs.push_back(need);
   }
   std::vector<Row> rows{{"FORMAT", "TARGET", "IMAGES", "SIZE", "NEEDS"}};
   for (const auto &[key, kind] : kinds)
@@ -110,7 +110,7 @@ void print_check(const std::string &file, const berth_check_result &result, bool
   if (result.device_count != 0) print_devices(result, every_image);
   else if (result.answer == std::string_view("none")) print_line(concat("none: ", result.reason));
   else
-    fmt::print("Not judged: {}\nName a device with --target, --report or --devices.\n", cli::printable(result.reason));
+    std::println("Not judged: {}\nName a device with --target, --report or --devices.", cli::printable(result.reason));
 }
 
 Json to_json(const berth_check_result &result) {

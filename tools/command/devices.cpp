@@ -3,42 +3,49 @@
 #include "signature/words.h"
 #include "table.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
+
+#include <format>
+#include <print>
+#include <span>
 
 namespace berth::command {
 namespace {
 
+std::string in_hex(std::span<const uint8_t> bytes) {
+  std::string text;
+  for (const uint8_t byte : bytes) text += std::format("{:02x}", byte);
+  return text;
+}
+
 Json describe(const berth_device &device) {
   const berth_device_info &info = *device.info;
-  return {
-      {"id", device.id},
-      {"name", info.name},
-      {"kind", device.kind},
-      {"allowed", device.allowed != 0},
-      {"hardware", device.hardware},
-      {"isolated", device.isolated != 0},
-      {"fingerprint", device.fingerprint},
-      {"driver", info.driver},
-      {"api_version", info.api_version},
-      {"vendor", info.vendor},
-      {"uuid", info.uuid != nullptr ? Json(fmt::format("{:02x}", fmt::join(info.uuid, info.uuid + 16, ""))) : Json()},
-      {"pci_address", info.pci_address != nullptr ? Json(info.pci_address) : Json()},
-      {"formats", split(info.formats)},
-      {"target", info.target},
-      {"features", split(info.features)},
-      {"threads", device.threads},
-      {"limits",
-       {{"group_threads", info.max_group_threads},
-        {"group_size", info.max_group_size},
-        {"groups", info.max_groups},
-        {"shared_bytes", info.max_shared_bytes},
-        {"arrays", info.max_arrays},
-        {"scalar_bytes", info.max_scalar_bytes},
-        {"memory_bytes", info.memory_bytes},
-        {"allocation_bytes", info.max_allocation_bytes},
-        {"binding_bytes", info.max_binding_bytes}}}};
+  return {{"id", device.id},
+          {"name", info.name},
+          {"kind", device.kind},
+          {"allowed", device.allowed != 0},
+          {"hardware", device.hardware},
+          {"isolated", device.isolated != 0},
+          {"fingerprint", device.fingerprint},
+          {"driver", info.driver},
+          {"api_version", info.api_version},
+          {"vendor", info.vendor},
+          {"uuid", info.uuid != nullptr ? Json(in_hex({info.uuid, 16})) : Json()},
+          {"pci_address", info.pci_address != nullptr ? Json(info.pci_address) : Json()},
+          {"formats", split(info.formats)},
+          {"target", info.target},
+          {"features", split(info.features)},
+          {"threads", device.threads},
+          {"limits",
+           {{"group_threads", info.max_group_threads},
+            {"group_size", info.max_group_size},
+            {"groups", info.max_groups},
+            {"shared_bytes", info.max_shared_bytes},
+            {"arrays", info.max_arrays},
+            {"scalar_bytes", info.max_scalar_bytes},
+            {"memory_bytes", info.memory_bytes},
+            {"allocation_bytes", info.max_allocation_bytes},
+            {"binding_bytes", info.max_binding_bytes}}}};
 }
 
 Json report(berth_runtime *runtime, const Devices &devices) {
@@ -68,7 +75,7 @@ void print_devices(berth_runtime *runtime, const Devices &devices) {
   }
   print_table(rows);
   for (const char *entry : list(runtime, berth_unmatched_entry_at))
-    fmt::print("'{}' in BERTH_DEVICES matches no device, and is skipped.\n", entry);
+    std::println("'{}' in BERTH_DEVICES matches no device, and is skipped.", entry);
 }
 
 void print_plugins(berth_runtime *runtime) {
@@ -91,7 +98,7 @@ Exit devices(berth_runtime *runtime, const Options &options) {
     print_json(report(runtime, found));
   } else {
     print_devices(runtime, found);
-    fmt::print("\n");
+    std::println();
     print_plugins(runtime);
   }
   return yes;

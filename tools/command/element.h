@@ -4,7 +4,7 @@
 #include <berth/abi/types.h>
 #include <berth/kernel/half.hpp>
 
-#include <fmt/format.h>
+#include <format>
 
 namespace berth::command {
 
@@ -36,7 +36,7 @@ template <class Visit> auto with_type(berth_type type, Visit &&visit) {
 // An integer in full, and a float with that many digits.
 template <class T> std::string spell_element(T value, int digits) {
   if constexpr (std::is_integral_v<T>) return std::to_string(value);
-  else return fmt::format("{:.{}g}", static_cast<double>(value), digits);
+  else return std::format("{:.{}g}", static_cast<double>(value), digits);
 }
 
 } // namespace berth::command

@@ -3,9 +3,9 @@
 #include "table.h"
 #include "workload.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <print>
 #include <span>
 
 namespace berth::command {
@@ -83,20 +83,20 @@ Exit explain(berth_runtime *runtime, const Options &options) {
   if (options.json) {
     print_json(report);
   } else {
-    fmt::print("{}\n{}{}\n\n", berth_describe_kernel(kernel)->signature,
-               call ? "with " + call->spell_scalars() + " " : "",
-               chosen != nullptr ? concat("runs on ", chosen) : "cannot run on any allowed device");
+    std::println("{}\n{}{}\n", berth_describe_kernel(kernel)->signature,
+                 call ? "with " + call->spell_scalars() + " " : "",
+                 chosen != nullptr ? concat("runs on ", chosen) : "cannot run on any allowed device");
     const bool has_predictions = std::ranges::any_of(candidates, is_predicted);
     for (Row &row : rows)
       if (!has_predictions) row.erase(row.begin() + 2, row.begin() + 5);
     print_table(rows, {1});
     if (has_predictions)
-      fmt::print(
+      std::print(
           "\nA GPU or CPU whose calls are quicker takes over once a run of them has lost what its setup costs.\n");
     else if (call && chosen != nullptr && !is_automatic(kernel, options))
-      fmt::print("\nOnly the automatic choice between GPUs and the CPU goes by predicted time.\n");
+      std::println("\nOnly the automatic choice between GPUs and the CPU goes by predicted time.");
     else if (!call && chosen != nullptr && is_automatic(kernel, options))
-      fmt::print("\nThat is the order of rank. Each call goes where it would finish first, which --size N shows.\n");
+      std::println("\nThat is the order of rank. Each call goes where it would finish first, which --size N shows.");
   }
   return chosen != nullptr ? yes : no;
 }

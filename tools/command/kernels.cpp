@@ -2,9 +2,9 @@
 #include "command.h"
 #include "table.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <print>
 #include <span>
 
 namespace berth::command {
@@ -43,7 +43,7 @@ Exit kernels(berth_runtime *runtime, const Options &options) {
   }
   if (options.json) print_json({{"kernels", report}});
   else print_table(rows, verdicts);
-  if (!options.json && any_rejected) fmt::print("\n`berth explain KERNEL` gives the reasons.\n");
+  if (!options.json && any_rejected) std::println("\n`berth explain KERNEL` gives the reasons.");
   return yes;
 }
 

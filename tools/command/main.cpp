@@ -150,8 +150,7 @@ Exit parse_and_execute(int argc, char **argv) {
   Options options;
   cli::Parser parser("berth", manual::berth());
   const auto with_json = [&](CLI::App &command) -> CLI::App & {
-    command.add_flag_callback(
-        "--json", [&] { options.json = true; }, "Write JSON, for programs");
+    command.add_flag_callback("--json", [&] { options.json = true; }, "Write JSON, for programs");
     return command;
   };
   with_json(parser.app);

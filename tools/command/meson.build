@@ -1,5 +1,4 @@
-fmt = dependency('fmt', include_type: 'system').partial_dependency(compile_args: true, includes: true)
-command_needs = [berth, cli, fmt, json, kernel_headers, declare_dependency(compile_args: '-DFMT_HEADER_ONLY')]
+command_needs = [berth, cli, json, kernel_headers]
 
 # What berth-conform uses too.
 command_parts = static_library(

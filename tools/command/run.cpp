@@ -4,10 +4,11 @@
 #include "compare.h"
 #include "table.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <chrono>
+#include <format>
+#include <print>
 
 namespace berth::command {
 namespace {
@@ -48,9 +49,9 @@ Exit run(berth_runtime *runtime, const Options &options) {
   // The check may take far longer than the call, so this is said first.
   const bool has_items = ran && outcome.device != std::string_view("none"), checks = ran && wanted;
   if (has_items && !options.json) {
-    if (!fallback.empty()) fmt::print("{}\n", fallback);
-    fmt::print("{} with {} ran on {} ({}) in {}, start-up included\n", name_of(kernel), got.spell_scalars(),
-               outcome.device, outcome.image, spell_seconds(time.count()));
+    if (!fallback.empty()) std::println("{}", fallback);
+    std::println("{} with {} ran on {} ({}) in {}, start-up included", name_of(kernel), got.spell_scalars(),
+                 outcome.device, outcome.image, spell_seconds(time.count()));
     flush_output();
   }
   if (checks) result = check_result(got, *wanted, options);
@@ -71,15 +72,15 @@ Exit run(berth_runtime *runtime, const Options &options) {
   } else if (!ran) {
     cli::complain("berth", result.difference);
   } else if (!has_items) {
-    fmt::print("{} with {} has no items, so nothing ran\n", name_of(kernel), got.spell_scalars());
+    std::println("{} with {} has no items, so nothing ran", name_of(kernel), got.spell_scalars());
   } else if (!checks) {
-    fmt::print("the result was not checked\n");
+    std::println("the result was not checked");
   } else {
     const std::string verdict = !ok ? result.difference
                                 : result.error == 0
                                     ? "the result equals the reference's"
-                                    : fmt::format("the result matches the reference's, within {:.1e}", result.error);
-    fmt::print("{}\n", cli::styled(stdout, ok ? cli::Style::good : cli::Style::bad, verdict));
+                                    : std::format("the result matches the reference's, within {:.1e}", result.error);
+    std::println("{}", cli::styled(stdout, ok ? cli::Style::good : cli::Style::bad, verdict));
   }
   return ok ? yes : no;
 }

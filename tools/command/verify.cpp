@@ -1,12 +1,13 @@
 // berth verify: whether each kernel's images agree with the reference.
 #include "cli/progress.h"
+#include "signature/words.h"
 #include "table.h"
 #include "verification.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include <format>
+#include <print>
 #include <set>
 
 namespace berth::command {
@@ -19,7 +20,7 @@ Exit verify(berth_runtime *runtime, const Options &options) {
   size_t failures = 0;
   std::set<std::string> quarantine;
   std::optional<cli::Progress> progress("verifying");
-  for (size_t index = 0; berth_kernel * kernel : kernels) {
+  for (size_t index = 0; berth_kernel *kernel : kernels) {
     cli::Progress::task(concat("verifying ", name_of(kernel), " (", cli::position(index++, kernels.size()), ")"));
     Verification verification(kernel, options);
     verification.run();
@@ -40,7 +41,7 @@ Exit verify(berth_runtime *runtime, const Options &options) {
                       trial.runs != 0 ? concat(trial.runs) : "",
                       !ok                ? "FAILED " + trial.failure
                       : trial.error == 0 ? "equal"
-                                         : fmt::format("within {:.1e}", trial.error)});
+                                         : std::format("within {:.1e}", trial.error)});
     }
   }
   progress.reset();
@@ -48,10 +49,10 @@ Exit verify(berth_runtime *runtime, const Options &options) {
     print_json({{"ok", failures == 0}, {"results", results}, {"quarantine", quarantine}});
   } else {
     print_table(rows, {4});
-    fmt::print("\n{} of {} agree with the reference.\n", results.size() - failures, results.size());
+    std::println("\n{} of {} agree with the reference.", results.size() - failures, results.size());
     if (!quarantine.empty())
-      fmt::print("If a driver is at fault, this keeps those kernels off it until it is updated: BERTH_QUARANTINE={}\n",
-                 fmt::join(quarantine, ","));
+      std::println("If a driver is at fault, this keeps those kernels off it until it is updated: BERTH_QUARANTINE={}",
+                   join(quarantine, ","));
   }
   return failures == 0 ? yes : no;
 }

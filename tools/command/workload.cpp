@@ -27,7 +27,7 @@ template <class Use> auto with_value(const berth_arg &scalar, Use &&use) {
 }
 
 berth_arg parse_scalar(const berth_parameter_info &parameter, const std::string &given) {
-  const std::string text = given.find('^') != std::string::npos ? concat(parse_count(given)) : given;
+  const std::string text = given.contains('^') ? concat(parse_count(given)) : given;
   return with_type(parameter.type, [&]<class T>(T) {
     const auto value = parse_number<std::conditional_t<std::is_same_v<T, Half>, float, T>>(text);
     if (!value)
@@ -186,7 +186,7 @@ void check_settings(const std::vector<berth_kernel *> &kernels, const Options &o
   for (berth_kernel *kernel : kernels)
     for (const berth_parameter_info *parameter : list(kernel, berth_parameter_at)) names.emplace_back(parameter->name);
   for (const auto &[name, value] : options.settings) {
-    if (contains(names, name)) continue;
+    if (std::ranges::contains(names, name)) continue;
     std::string remedy = cli::suggest(name, names);
     if (remedy.empty() && kernels.size() == 1)
       remedy = concat("the signature is ", berth_describe_kernel(kernels[0])->signature);

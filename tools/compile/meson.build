@@ -55,7 +55,7 @@ berth_compile = executable(
 
 # Kernels are built with the project's own compiler and sanitizers.
 kernel_toolchain = ['--cxx', ' '.join(cpp.cmd_array())]
-if get_option('b_sanitize') != 'none'
+if sanitized
   kernel_toolchain += '--cxx-flag=-fsanitize=' + get_option('b_sanitize')
 endif
 # The start of a custom_target's command.

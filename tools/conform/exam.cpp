@@ -10,10 +10,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace berth::conform {
 
 bool is_chosen(std::string_view rule, const std::vector<std::string> &chosen) {
-  return chosen.empty() || contains(chosen, rule) || contains(chosen, group_of(rule));
+  return chosen.empty() || std::ranges::contains(chosen, rule) || std::ranges::contains(chosen, group_of(rule));
 }
 
 std::vector<Rule> rules_of(Stage stage, const std::vector<std::string> &chosen) {

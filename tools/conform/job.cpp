@@ -2,6 +2,8 @@
 
 #include "matching/fit.h"
 
+#include <format>
+
 namespace berth::conform {
 namespace {
 
@@ -10,10 +12,7 @@ constexpr char guard_byte = 0x3B, unwritten_byte = 0x6D;
 
 std::string spell_word(berth_type type, const char *bytes) {
   const Bytes word(bytes, 4);
-  if (type != BERTH_F32) return concat(read<uint32_t>(word, 0));
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.9g", read<float>(word, 0));
-  return text.data();
+  return type == BERTH_F32 ? std::format("{}", read<float>(word, 0)) : concat(read<uint32_t>(word, 0));
 }
 
 } // namespace

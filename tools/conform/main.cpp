@@ -13,6 +13,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace berth::conform {
 namespace {
 
@@ -26,7 +28,7 @@ void check_rule_names(const std::vector<std::string> &chosen) {
   std::vector<std::string> names = rules;
   for (const std::string &rule : rules) names.emplace_back(group_of(rule));
   for (const std::string &name : chosen) {
-    if (contains(names, name)) continue;
+    if (std::ranges::contains(names, name)) continue;
     const std::string suggestion = cli::suggest(name, names);
     throw Error(BERTH_ERROR_ARGUMENT, concat("no rule or group is named '", name, "'"),
                 suggestion.empty() ? "the rules are " + join(rules, ", ") : suggestion);

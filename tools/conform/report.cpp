@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cstdio>
+#include <print>
 
 namespace berth::conform {
 namespace {
@@ -51,8 +52,8 @@ void print_as_text(const Supervisor &outcome) {
   for (const auto &[id, name] : outcome.devices) text += concat("Tested on ", id, ", ", name, ".\n");
   for (const std::string &absence : outcome.absences)
     text += concat(outcome.devices.empty() ? "There is no device to test: " : "Not tested: ", absence, "\n");
-  std::printf("\n%s%d passed, %d failed, %d skipped.\n", text.c_str(), counts[channel::passed], counts[channel::failed],
-              counts[channel::skipped]);
+  std::println("\n{}{} passed, {} failed, {} skipped.", text, counts[channel::passed], counts[channel::failed],
+               counts[channel::skipped]);
 }
 
 } // namespace berth::conform

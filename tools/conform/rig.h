@@ -41,8 +41,7 @@ public:
   // The first of those that loads.
   Program load(const std::string &kernel);
   // `change` may alter the image first. The program is left empty if it fails.
-  Outcome try_to_load(
-      Program &program, const std::function<void(berth_image &)> &change = [](berth_image &) {});
+  Outcome try_to_load(Program &program, const std::function<void(berth_image &)> &change = [](berth_image &) {});
 
   Subject &subject;
   const berth_backend &table;

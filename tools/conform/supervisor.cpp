@@ -8,6 +8,7 @@
 #include "os/shared.h"
 #include "signature/words.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace berth::conform {
@@ -72,7 +73,7 @@ private:
       owner_.devices.emplace_back(name, text);
     } else if (line[1] == channel::unusable) {
       owner_.absences.push_back(text);
-    } else if (contains(watched::all, name)) {
+    } else if (std::ranges::contains(watched::all, name)) {
       owner_.notice(name, during() + text);
     } else {
       conclude(line[1], text);

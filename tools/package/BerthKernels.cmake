@@ -2,10 +2,10 @@
 #
 # Compiles each NAME.berth into a pack, links that into TARGET, and lets TARGET include "NAME.h". The options go to
 # berth-compile.
-cmake_policy(VERSION 3.20)
+cmake_policy(VERSION 4.4)
 
 function(berth_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" OPTIONS)
+  cmake_parse_arguments(PARSE_ARGN arg "" "" OPTIONS)
   if(NOT TARGET "${target}" OR NOT arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "berth_add_kernels needs an existing target and then its kernel sources, "
                         "as in berth_add_kernels(app scale.berth)")
@@ -31,7 +31,7 @@ function(berth_add_kernels target)
       DEPENDS "${source}" Berth::berth-compile
       DEPFILE "${pack}.d"
       COMMENT "Compiling the kernels of ${name} for ${target}"
-      COMMAND_EXPAND_LISTS VERBATIM)
+      CODEGEN COMMAND_EXPAND_LISTS VERBATIM)
     target_sources("${target}" PRIVATE "${pack}.o" "${pack}.h")
   endforeach()
   target_include_directories("${target}" PUBLIC "$<BUILD_INTERFACE:${folder}>")

@@ -1,4 +1,4 @@
-// Optional, header-only C++20 help for writing a backend on top of <berth/plugin.h>.
+// Optional, header-only C++23 help for writing a backend on top of <berth/plugin.h>.
 #pragma once
 
 #include <berth/plugin.h>

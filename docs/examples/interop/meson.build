@@ -10,7 +10,7 @@ if 'cuda' in plugins
     output: 'cudart.o',
     depfile: 'cudart.d',
     command: [
-      nvcc, '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@', '-arch=sm_75', '-Xcompiler=-fPIC',
+      nvcc_command, '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@', '-arch=sm_75', '-Xcompiler=-fPIC',
       '-I' + meson.project_source_root() / 'host/include', '-I' + meson.project_source_root() / 'abi/include',
     ],
   )

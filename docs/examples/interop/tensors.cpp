@@ -3,7 +3,7 @@
 
 #include <dlpack/dlpack.h>
 
-#include <cstdio>
+#include <print>
 
 int main() try {
   const berth::Runtime runtime = berth::Runtime::open().value();
@@ -16,9 +16,9 @@ int main() try {
   auto third = berth::wrap_buffer<float>(runtime, {}, values, 6).value();
   third.write(std::vector<float>{7}, 5).value();
   const float last = second.map(BERTH_IN).value()[5];
-  std::printf("all three have %g\n", last);
+  std::println("all three have {}", last);
   return last != 7;
 } catch (const std::exception &failure) {
-  std::fprintf(stderr, "%s\n", failure.what());
+  std::println(stderr, "{}", failure.what());
   return 1;
 }

@@ -14,11 +14,11 @@ int main(int argc, char **argv) {
   for (int i = 0; i < n; ++i) x[i] = (float)rank, y[i] = 1;
 
   /* Nothing here names a device. Berth reads the launcher's variables. */
-  berth_runtime *runtime = NULL;
-  berth_kernel *saxpy = NULL;
+  berth_runtime *runtime = nullptr;
+  berth_kernel *saxpy = nullptr;
   berth_outcome outcome = BERTH_OUTCOME_INIT;
   const berth_arg args[] = {berth_i64(n), berth_f32(2), berth_array(x, n, BERTH_F32), berth_array(y, n, BERTH_F32)};
-  if (berth_open(NULL, &runtime) != BERTH_OK || berth_find_kernel(runtime, "saxpy", &saxpy) != BERTH_OK ||
+  if (berth_open(nullptr, &runtime) != BERTH_OK || berth_find_kernel(runtime, "saxpy", &saxpy) != BERTH_OK ||
       berth_run(saxpy, args, 4, &outcome) != BERTH_OK) {
     fprintf(stderr, "rank %d: %s\n", rank, berth_last_error());
     MPI_Abort(MPI_COMM_WORLD, 1);

@@ -13,9 +13,7 @@ template <class Function> Function *look_up(const char *name) {
 
 std::string text(const GLubyte *given) { return given != nullptr ? reinterpret_cast<const char *>(given) : ""; }
 
-bool mentions(const char *text, const char *part) {
-  return text != nullptr && std::string_view(text).find(part) != std::string_view::npos;
-}
+bool mentions(const char *text, const char *part) { return text != nullptr && std::string_view(text).contains(part); }
 
 uint32_t number(GLenum name) {
   GLint value = 0;

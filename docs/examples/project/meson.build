@@ -1,4 +1,4 @@
-project('scale', 'c', meson_version: '>= 1.0', default_options: ['cpp_std=c++17'])
+project('scale', 'c', meson_version: '>= 1.0')
 
 # An installed Berth, or else subprojects/berth.wrap.
 berth = dependency('berth')

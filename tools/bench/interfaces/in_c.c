@@ -13,9 +13,8 @@
   } while (0)
 
 #define ON_ARRAYS(x, y) \
-  { berth_i64(s->n), berth_f32(2), berth_array(x, s->n, BERTH_F32), berth_array(y, s->n, BERTH_F32) }
-#define ON_BUFFERS \
-  { berth_i64(s->n), berth_f32(2), berth_buffer_arg(s->buffer_x), berth_buffer_arg(s->buffer_y) }
+  {berth_i64(s->n), berth_f32(2), berth_array(x, s->n, BERTH_F32), berth_array(y, s->n, BERTH_F32)}
+#define ON_BUFFERS {berth_i64(s->n), berth_f32(2), berth_buffer_arg(s->buffer_x), berth_buffer_arg(s->buffer_y)}
 
 static berth_status open_on(const scene *s, berth_runtime **runtime) {
   berth_options options = BERTH_OPTIONS_INIT;
@@ -37,7 +36,7 @@ static berth_status share_all(scene *s) {
   TRY(berth_share_buffer(s->buffer_x, s->device, &s->handle_x));
   TRY(berth_share_buffer(s->buffer_y, s->device, &handle));
   /* A device that works in place has no queue to share. */
-  return berth_buffer_is_on(s->buffer_y, NULL) ? BERTH_OK : berth_share_queue(s->queue, &handle);
+  return berth_buffer_is_on(s->buffer_y, nullptr) ? BERTH_OK : berth_share_queue(s->queue, &handle);
 }
 
 berth_status open_scene(scene *s, scene_stage stage) {
@@ -46,7 +45,7 @@ berth_status open_scene(scene *s, scene_stage stage) {
   if (stage == STAGE_RUNTIME) return BERTH_OK;
   TRY(berth_find_kernel(s->runtime, "saxpy", &s->saxpy));
   if (stage == STAGE_KERNEL) return BERTH_OK;
-  if ((s->x = malloc(bytes)) == NULL || (s->y = malloc(bytes)) == NULL) return BERTH_ERROR_OUT_OF_MEMORY;
+  if ((s->x = malloc(bytes)) == nullptr || (s->y = malloc(bytes)) == nullptr) return BERTH_ERROR_OUT_OF_MEMORY;
   for (int64_t i = 0; i < s->n; ++i) s->x[i] = s->y[i] = 1;
   if (stage == STAGE_ARRAYS) return BERTH_OK;
   TRY(berth_allocate_pinned(s->runtime, bytes, (void **)&s->pinned_x));
@@ -85,7 +84,7 @@ static berth_status generated_open_and_find(const scene *s) {
 }
 
 static berth_status generated_on_arrays(const scene *s, const float *x, float *y) {
-  return standard_saxpy((standard_saxpy_kernel){s->saxpy}, s->n, 2, x, s->n, y, s->n, berth_now(NULL));
+  return standard_saxpy((standard_saxpy_kernel){s->saxpy}, s->n, 2, x, s->n, y, s->n, berth_now(nullptr));
 }
 static inline berth_status generated_on_buffers(const scene *s, berth_how how) {
   return standard_saxpy((standard_saxpy_kernel){s->saxpy}, s->n, 2, BERTH_BUFFER(s->buffer_x),
@@ -94,21 +93,21 @@ static inline berth_status generated_on_buffers(const scene *s, berth_how how) {
 
 static berth_status arrays(const scene *s) {
   const berth_arg args[] = ON_ARRAYS(s->x, s->y);
-  return berth_run(s->saxpy, args, 4, NULL);
+  return berth_run(s->saxpy, args, 4, nullptr);
 }
 static berth_status generated_arrays(const scene *s) { return generated_on_arrays(s, s->x, s->y); }
 
 static berth_status pinned(const scene *s) {
   const berth_arg args[] = ON_ARRAYS(s->pinned_x, s->pinned_y);
-  return berth_run(s->saxpy, args, 4, NULL);
+  return berth_run(s->saxpy, args, 4, nullptr);
 }
 static berth_status generated_pinned(const scene *s) { return generated_on_arrays(s, s->pinned_x, s->pinned_y); }
 
 static berth_status buffers(const scene *s) {
   const berth_arg args[] = ON_BUFFERS;
-  return berth_run(s->saxpy, args, 4, NULL);
+  return berth_run(s->saxpy, args, 4, nullptr);
 }
-static berth_status generated_buffers(const scene *s) { return generated_on_buffers(s, berth_now(NULL)); }
+static berth_status generated_buffers(const scene *s) { return generated_on_buffers(s, berth_now(nullptr)); }
 
 static berth_status new_buffer(const scene *s) {
   berth_buffer *buffer;
@@ -176,7 +175,7 @@ static berth_status wrap(const scene *s) {
 static berth_status tensor(const scene *s) {
   DLManagedTensor *given;
   berth_buffer *taken;
-  TRY(berth_to_dlpack(s->buffer_x, s->device, NULL, 0, &given));
+  TRY(berth_to_dlpack(s->buffer_x, s->device, nullptr, 0, &given));
   TRY(berth_from_dlpack(s->runtime, given, &taken));
   berth_free_buffer(taken);
   return BERTH_OK;
@@ -203,7 +202,7 @@ static berth_status check(const scene *s) {
 static berth_status devices(const scene *s) {
   size_t allowed = 0;
   const berth_device *device;
-  for (size_t i = 0; (device = berth_device_at(s->runtime, i)) != NULL; ++i) allowed += device->allowed;
+  for (size_t i = 0; (device = berth_device_at(s->runtime, i)) != nullptr; ++i) allowed += device->allowed;
   return allowed != 0 ? BERTH_OK : BERTH_ERROR_NO_DEVICE;
 }
 
@@ -211,18 +210,18 @@ const feature_jobs c_jobs[] = {{"open", open_and_find, generated_open_and_find},
                                {"arrays", arrays, generated_arrays},
                                {"pinned", pinned, generated_pinned},
                                {"buffers", buffers, generated_buffers},
-                               {"new-buffer", new_buffer, NULL},
-                               {"new-pinned", new_pinned, NULL},
+                               {"new-buffer", new_buffer, nullptr},
+                               {"new-pinned", new_pinned, nullptr},
                                {"queue", queue, generated_queue},
-                               {"event", event, NULL},
+                               {"event", event, nullptr},
                                {"record", record, generated_record},
-                               {"replay", replay, NULL},
+                               {"replay", replay, nullptr},
                                {"shared-buffers", buffers, generated_buffers},
                                {"shared-queue", queue, generated_queue},
-                               {"wrap", wrap, NULL},
-                               {"tensor", tensor, NULL},
+                               {"wrap", wrap, nullptr},
+                               {"tensor", tensor, nullptr},
                                {"traced", arrays, generated_arrays},
-                               {"explain", explain, NULL},
-                               {"check", check, NULL},
-                               {"devices", devices, NULL},
-                               {NULL, NULL, NULL}};
+                               {"explain", explain, nullptr},
+                               {"check", check, nullptr},
+                               {"devices", devices, nullptr},
+                               {nullptr, nullptr, nullptr}};

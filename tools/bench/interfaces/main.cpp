@@ -4,7 +4,6 @@
 #include <berth/berth.hpp>
 
 #include <CLI/CLI.hpp>
-#include <fmt/format.h>
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -12,7 +11,9 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <format>
 #include <functional>
+#include <print>
 
 namespace {
 
@@ -92,7 +93,7 @@ public:
   }
 
 private:
-  fs::path trace_ = fs::temp_directory_path() / fmt::format("berth-interfaces-{}.json", getpid());
+  fs::path trace_ = fs::temp_directory_path() / std::format("berth-interfaces-{}.json", getpid());
   scene scene_{};
 };
 
@@ -110,7 +111,7 @@ Work process(const Words &words, int most_status) {
       is_done = posix_spawn(&child, argv[0], &quiet, nullptr, argv.data(), environ) == 0 &&
                 waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) <= most_status;
     posix_spawn_file_actions_destroy(&quiet);
-    if (!is_done) throw std::runtime_error(fmt::format("`{}` failed", fmt::join(words, " ")));
+    if (!is_done) throw std::runtime_error(std::format("the command {} failed", words));
   };
 }
 
@@ -140,10 +141,10 @@ void compare(const std::string &label, const std::vector<Work> &works, int round
     firsts.push_back(seconds[0]);
     for (size_t i = 0; i < works.size(); ++i) ratios[i].push_back(seconds[i] / seconds[0]);
   }
-  fmt::print("| {} | {:.3f} |", label, median(firsts) * 1e6);
+  std::print("| {} | {:.3f} |", label, median(firsts) * 1e6);
   for (size_t i = 1; i < works.size(); ++i)
-    fmt::print(" {} |", works[i] ? fmt::format("{:.3f}", median(ratios[i])) : "");
-  fmt::print("\n");
+    std::print(" {} |", works[i] ? std::format("{:.3f}", median(ratios[i])) : "");
+  std::println();
   std::fflush(stdout);
 }
 
@@ -158,15 +159,15 @@ template <class Visit> void each_row(const Options &options, const Visit &visit)
       const std::string input = feature.input == items  ? std::to_string(options.sizes[i])
                                 : feature.input == file ? options.files[i]
                                                         : "";
-      const std::string shown = feature.input == file ? fmt::format("{} kB", fs::file_size(input) / 1000) : input;
-      visit(feature, i, input, fmt::format("{} | {}", feature.title, shown));
+      const std::string shown = feature.input == file ? std::format("{} kB", fs::file_size(input) / 1000) : input;
+      visit(feature, i, input, std::format("{} | {}", feature.title, shown));
     }
   }
 }
 
 void in_one_process(const Options &options) {
-  fmt::print("| On {} | Input | C, us | C again | C++ | Generated C | Generated C++ |\n", options.device);
-  fmt::print("| --- | --- | --- | --- | --- | --- | --- |\n");
+  std::println("| On {} | Input | C, us | C again | C++ | Generated C | Generated C++ |", options.device);
+  std::println("| --- | --- | --- | --- | --- | --- | --- |");
   std::map<std::pair<size_t, scene_stage>, Scene> scenes;
   each_row(options, [&](const Feature &feature, size_t index, const std::string &, const std::string &label) {
     const scene_stage stage = std::max(feature.stage, STAGE_ALL);
@@ -184,7 +185,7 @@ void in_one_process(const Options &options) {
 
 void in_new_processes(const Options &options) {
   const fs::path self = fs::canonical("/proc/self/exe"), command = self.parent_path() / "../../command/berth";
-  fmt::print("\n| In a new process | Input | C, us | The command | With `--json` |\n| --- | --- | --- | --- | --- |\n");
+  std::println("\n| In a new process | Input | C, us | The command | With `--json` |\n| --- | --- | --- | --- | --- |");
   each_row(options, [&](const Feature &feature, size_t, const std::string &input, const std::string &label) {
     if (feature.command.empty()) return;
     Words program{self, options.device, "--bare", "--way", "c", "--feature", feature.name}, words = feature.command;
@@ -204,7 +205,7 @@ void in_new_processes(const Options &options) {
 void repeat_alone(const Options &options) {
   each_row(options, [&](const Feature &feature, size_t index, const std::string &, const std::string &) {
     job *const work = job_for(feature, options.way);
-    if (work == nullptr) throw std::runtime_error(fmt::format("{} has no part in {}", options.way, feature.name));
+    if (work == nullptr) throw std::runtime_error(std::format("{} has no part in {}", options.way, feature.name));
     const Scene scene(options, index,
                       options.is_bare && options.way == "c" ? feature.stage : std::max(feature.stage, STAGE_ALL));
     if (!options.is_bare) scene.warm_up(work);
@@ -250,6 +251,6 @@ int main(int argc, char **argv) try {
   in_new_processes(options);
   return 0;
 } catch (const std::exception &error) {
-  fmt::print(stderr, "interfaces: {}\n", error.what());
+  std::println(stderr, "interfaces: {}", error.what());
   return 1;
 }

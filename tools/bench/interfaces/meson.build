@@ -11,6 +11,5 @@ executable(
   'in_c.c',
   'in_cpp.cpp',
   saxpy_header,
-  cpp_args: '-DFMT_HEADER_ONLY',
-  dependencies: [berth, cli11, fmt],
+  dependencies: [berth, cli11],
 )

@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 
@@ -30,7 +31,7 @@ constexpr Part parts[] = {{"kernels", bench_kernels, print_kernels},
 
 bool is_wanted(std::string_view part, const Options &options) {
   if (part == "choice" && options.plot) return true;
-  if (!options.parts.empty() || options.plot) return contains(options.parts, part);
+  if (!options.parts.empty() || options.plot) return std::ranges::contains(options.parts, part);
   return part == "kernels" || (part != "choice" && options.kernels.empty() && !options.size);
 }
 

@@ -4,12 +4,13 @@
 #include "bench.h"
 #include "cli/progress.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <format>
+#include <print>
 #include <random>
 
 namespace berth::command {
@@ -235,11 +236,11 @@ void print_calls(const Json &results) {
     if (best == baselines.end()) row.insert(row.end(), {"", "", result.value("reason", "")});
     else
       row.insert(row.end(),
-                 {spell_seconds(*best), fmt::format("{:.2f}x", best->get<double>() / result["seconds"].get<double>()),
+                 {spell_seconds(*best), std::format("{:.2f}x", best->get<double>() / result["seconds"].get<double>()),
                   best.key()});
   }
   print_table(rows);
-  fmt::print("\nThe ratio is the fastest baseline's time over Berth's. A chain is {} launches on the same buffers, and "
+  std::print("\nThe ratio is the fastest baseline's time over Berth's. A chain is {} launches on the same buffers, and "
              "its time is for each.\n",
              int{BASELINE_CHAIN_LENGTH});
 }

@@ -4,8 +4,9 @@
 #include "cli/progress.h"
 #include "cli/temporary_folder.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <format>
 
 namespace berth::command {
 namespace {
@@ -102,7 +103,7 @@ void print_choice(const Json &results) {
       for (const auto &entry : found->items())
         if (std::ranges::count(ids, entry.key()) == 0) ids.push_back(entry.key());
   std::vector<Row> rows{{"KERNEL", "ITEMS"}};
-  rows[0].insert(rows[0].end(), ids.begin(), ids.end());
+  rows[0].append_range(ids);
   rows[0].insert(rows[0].end(), {"AUTOMATIC", "OF THE BEST", "CHOSEN"});
   for (const Json &result : results) {
     Row &row = rows.emplace_back(Row{result["kernel"].get<std::string>(), result["items"].dump()});
@@ -111,7 +112,7 @@ void print_choice(const Json &results) {
       row.push_back(!failed && result["devices"].contains(id) ? spell_seconds(result["devices"][id]) : "");
     if (failed) row.insert(row.end(), {"", "", result["reason"]});
     else
-      row.insert(row.end(), {spell_seconds(result["seconds"]), fmt::format("{:.2f}", result["of_best"].get<double>()),
+      row.insert(row.end(), {spell_seconds(result["seconds"]), std::format("{:.2f}", result["of_best"].get<double>()),
                              result["chosen"]});
   }
   print_table(rows);

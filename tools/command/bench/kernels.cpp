@@ -2,15 +2,16 @@
 #include "../table.h"
 #include "bench.h"
 #include "cli/progress.h"
+#include "signature/words.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <barrier>
 #include <chrono>
 #include <cstring>
+#include <format>
 #include <functional>
+#include <print>
 #include <set>
 #include <thread>
 
@@ -110,7 +111,7 @@ void print_kernels(const Json &results) {
   std::set<std::string> methods;
   for (const Json &result : results) {
     const auto number = [&](const char *key, double scale) {
-      return fmt::format("{:.0f}", result[key].get<double>() * scale);
+      return std::format("{:.0f}", result[key].get<double>() * scale);
     };
     if (result.contains("reason")) {
       rows.push_back({result["kernel"], result["device"], "", "", "", "", "", result["reason"]});
@@ -122,9 +123,9 @@ void print_kernels(const Json &results) {
     methods.insert(result["copy"].get<std::string>());
   }
   print_table(rows);
-  fmt::print("\nKernel time is on data that is already on the device; a whole call starts and ends in host memory.\n"
+  std::print("\nKernel time is on data that is already on the device; a whole call starts and ends in host memory.\n"
              "The copy is the fastest on that hardware: {}.\n",
-             fmt::join(methods, ", or "));
+             join(methods, ", or "));
 }
 
 Json bench_kernels(berth_runtime *runtime, const Devices &devices, const Options &options) {

@@ -2,10 +2,10 @@
 #include "../table.h"
 #include "bench.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <format>
 
 namespace berth::command {
 namespace {
@@ -21,13 +21,13 @@ using Panel = std::map<std::string, Line>;
 
 // The names of kernels and devices are identifiers, so they need no escaping.
 std::string text(double x, double y, const char *anchor, const std::string &content) {
-  return fmt::format("<text x='{:.0f}' y='{:.0f}' text-anchor='{}'>{}</text>\n", x, y, anchor, content);
+  return std::format("<text x='{:.0f}' y='{:.0f}' text-anchor='{}'>{}</text>\n", x, y, anchor, content);
 }
 
 std::string stroke(const Line &points, const std::string &style) {
   std::string path;
-  for (const auto &[x, y] : points) path += fmt::format("{:.1f},{:.1f} ", x, y);
-  return fmt::format("<polyline points='{}' fill='none' {}/>\n", path, style);
+  for (const auto &[x, y] : points) path += std::format("{:.1f},{:.1f} ", x, y);
+  return std::format("<polyline points='{}' fill='none' {}/>\n", path, style);
 }
 
 std::string draw(const std::string &kernel, const Panel &panel, const std::map<std::string, std::string> &styles) {
@@ -67,7 +67,7 @@ std::string plot(const Json &results) {
     times[automatic] = result["seconds"];
     for (const auto &time : times.items()) {
       styles.try_emplace(time.key(),
-                         fmt::format("stroke='{}' stroke-width='2'", colours[(styles.size() - 1) % colours.size()]));
+                         std::format("stroke='{}' stroke-width='2'", colours[(styles.size() - 1) % colours.size()]));
       panels[result["kernel"]][time.key()].emplace_back(std::log2(result["items"].get<double>()),
                                                         std::log10(time.value().get<double>()));
     }
@@ -81,11 +81,11 @@ std::string plot(const Json &results) {
   size_t count = 0;
   for (const auto &[kernel, panel] : panels) {
     const size_t row = count / columns, column = count++ % columns;
-    svg += fmt::format("<g transform='translate({},{})'>\n{}</g>\n", width * static_cast<double>(column),
+    svg += std::format("<g transform='translate({},{})'>\n{}</g>\n", width * static_cast<double>(column),
                        legend + height * static_cast<double>(row), draw(kernel, panel, styles));
   }
   const size_t rows = (count + columns - 1) / columns;
-  return fmt::format("<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' font-family='sans-serif' "
+  return std::format("<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' font-family='sans-serif' "
                      "font-size='12'>\n<rect width='100%' height='100%' fill='white'/>\n{}</svg>\n",
                      std::max(width * static_cast<double>(std::min(count, columns)), x),
                      legend + height * static_cast<double>(rows), svg);

@@ -4,7 +4,6 @@
 #include "cli/progress.h"
 #include "cli/temporary_folder.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <fcntl.h>

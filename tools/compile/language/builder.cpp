@@ -2,14 +2,18 @@
 
 #include "signature/words.h"
 
+#include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace berth::compile {
 namespace {
 
 constexpr size_t max_statements = 100000;
 
-bool is_comparison(std::string_view op) { return contains(std::array{"<", "<=", ">", ">=", "==", "!="}, op); }
+bool is_comparison(std::string_view op) {
+  return std::ranges::contains(std::array{"<", "<=", ">", ">=", "==", "!="}, op);
+}
 bool is_bitwise(std::string_view op) { return op == "&" || op == "|" || op == "^"; }
 
 // As in C, arithmetic on narrow integers is done in i32.
@@ -45,7 +49,7 @@ Statements Builder::capture(const std::function<void()> &build) {
   return captured;
 }
 
-void Builder::append(Statements statements) { std::ranges::move(statements, std::back_inserter(*output_)); }
+void Builder::append(Statements statements) { output_->append_range(std::views::as_rvalue(statements)); }
 
 Value Builder::compute(Type type, std::string op, std::vector<Value> operands) {
   const Variable &result = make_variable("", type);
@@ -55,7 +59,7 @@ Value Builder::compute(Type type, std::string op, std::vector<Value> operands) {
 
 void Builder::require(const Value &condition, const std::string &text) {
   const std::string message = concat(where.place(), ": assertion failed: ", text);
-  if (!contains(kernel_.assertions, message)) kernel_.assertions.push_back(message);
+  if (!std::ranges::contains(kernel_.assertions, message)) kernel_.assertions.push_back(message);
   const Value number =
       constant(BERTH_U32, std::ranges::find(kernel_.assertions, message) - kernel_.assertions.begin() + 1);
   Statements failure = capture([&] { emit(Statement::fail, nullptr, {number}).label = block_label; });

@@ -2,6 +2,7 @@
 #include "language/lowering.h"
 #include "signature/words.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace berth::compile {
@@ -22,7 +23,8 @@ constexpr MathFunction math_functions[] = {{"sqrt", 1},  {"rsqrt", 1}, {"exp", 1
 Value Lowering::position(const Token &name, const Token *axis) {
   if (name.is("infinity") && axis == nullptr) return {BERTH_F32, nullptr, 0, HUGE_VAL, true};
   if (axis != nullptr && find(name.text) != nullptr) name.fail(concat(name.text, " has no .", axis->text));
-  if (!contains(std::array{"item", "local", "lane", "group", "group_start", "group_items", "group_size"}, name.text))
+  if (!std::ranges::contains(std::array{"item", "local", "lane", "group", "group_start", "group_items", "group_size"},
+                             name.text))
     name.fail(concat("there is no variable named ", name.text,
                      axis != nullptr ? "; an item's position is item.x, or local.x in its group" : ""));
   if (kernel_.axes() == 0) name.fail(concat(name.text, " can be used only inside a kernel"));
@@ -122,8 +124,8 @@ Value Lowering::count_bits(const Token &name, const Value &value) {
 Value Lowering::atomic(const Node &call, bool is_used) {
   const Token &name = call.token;
   const std::string op(name.text.substr(7));
-  const bool takes_floats = contains(std::array{"add", "min", "max", "exchange"}, op);
-  if (!takes_floats && !contains(std::array{"and", "or", "xor", "compare_exchange"}, op))
+  const bool takes_floats = std::ranges::contains(std::array{"add", "min", "max", "exchange"}, op);
+  if (!takes_floats && !std::ranges::contains(std::array{"and", "or", "xor", "compare_exchange"}, op))
     name.fail(concat("there is no function named ", name.text));
   check_count(call, op == "compare_exchange" ? 3 : 2);
   const Place target = place(call[0]);

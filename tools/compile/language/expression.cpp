@@ -1,6 +1,8 @@
 #include "language/lowering.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth::compile {
 namespace {
 
@@ -186,7 +188,8 @@ Value Lowering::call(const Node &node, Type hint, bool is_used) {
 
 Value Lowering::inline_call(const Function &function, const Node &node) {
   const Token &name = node.token;
-  if (contains(calls_, &function)) name.fail("a function cannot call itself, since a GPU has no stack for that");
+  if (std::ranges::contains(calls_, &function))
+    name.fail("a function cannot call itself, since a GPU has no stack for that");
   if (calls_.size() == max_call_depth) name.fail(concat("calls are nested more than ", max_call_depth, " deep"));
   check_count(node, function.parameters.size());
   if (function.result != no_type && !always_returns(function.body))

@@ -3,6 +3,7 @@
 #include "signature/words.h"
 
 #include <bit>
+#include <ranges>
 #include <span>
 
 namespace berth::compile {
@@ -96,9 +97,9 @@ Kernel lower(const Program &program, const KernelSource &source, const Header &h
     return statement.kind != Statement::scope &&
            !loaded.contains(statement.kind == Statement::store ? statement.memory : statement.target);
   });
-  for (size_t i = 0; i < kernel.parameters.size(); ++i)
-    if (header.signature.parameters[i].role == BERTH_OUT && !kernel.parameters[i]->is_reassigned)
-      source.name.fail(concat(kernel.parameters[i]->source_name,
+  for (const auto &[parameter, variable] : std::views::zip(header.signature.parameters, kernel.parameters))
+    if (parameter.role == BERTH_OUT && !variable->is_reassigned)
+      source.name.fail(concat(variable->source_name,
                               " is 'out', so the kernel must write all of it, but it assigns none; "
                               "an array that is added to or partly written is 'inout'"));
   if (header.signature.slice_count) check_slicing(kernel);

@@ -40,7 +40,7 @@ void scan(Token &token, std::string_view rest) {
     token.kind = Token::string;
     length = rest.find_first_of("\"\n", 1) + 1;
     if (length == 0 || rest[length - 1] != '"') token.fail("this string is not closed");
-  } else if (short_symbols.find(rest[0]) != std::string_view::npos) {
+  } else if (short_symbols.contains(rest[0])) {
     token.kind = Token::symbol;
     const auto *const found =
         std::ranges::find_if(long_symbols, [&](std::string_view symbol) { return rest.starts_with(symbol); });

@@ -4,6 +4,8 @@
 
 #include <berth/sdk/error.hpp>
 
+#include <algorithm>
+
 namespace berth::compile {
 namespace {
 
@@ -28,7 +30,7 @@ std::optional<Type> type_of(const Token &token) {
 int precedence_of(const Token &token) {
   constexpr std::array levels{"||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"};
   for (size_t level = 0; token.kind == Token::symbol && level < levels.size(); ++level)
-    if (contains(split(levels[level]), token.text)) return static_cast<int>(level) + 1;
+    if (std::ranges::contains(split(levels[level]), token.text)) return static_cast<int>(level) + 1;
   return 0;
 }
 
@@ -73,7 +75,7 @@ Token Parser::expect(std::string_view spelling) {
 }
 
 Token Parser::expect_name(std::string_view what) {
-  if (peek().kind != Token::name || contains(keywords, peek().text) || type_of(peek())) unexpected(what);
+  if (peek().kind != Token::name || std::ranges::contains(keywords, peek().text) || type_of(peek())) unexpected(what);
   return take();
 }
 

@@ -132,7 +132,7 @@ void Program::read(const fs::path &path) {
     const os::MappedFile mapped(path);
     if (mapped.bytes().size() > max_source_bytes) throw Error(BERTH_ERROR_ARGUMENT, "a source may be at most 1 MiB");
     text = decode_text(mapped.bytes());
-    if (contains(text, '\0'))
+    if (text.contains('\0'))
       throw Error(BERTH_ERROR_ARGUMENT, "it is not text, or it is UTF-16 without a byte-order mark",
                   "save it as UTF-8");
   });

@@ -4,6 +4,8 @@
 #include "print/print.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth::compile {
 namespace {
 
@@ -120,9 +122,9 @@ void add_cpu_jobs(Pack &pack) {
       for (const Native &native : unit.natives) {
         if (native.source.path.extension() != ".cpp" || native.source.is_reference != level.target.empty()) continue;
         for (const std::string &target : native.targets)
-          if (!contains(cpu_targets, target))
+          if (!std::ranges::contains(cpu_targets, target))
             native.source.file.fail(concat("the targets of C++ are ", join(cpu_targets, ", "), ", in quotes"));
-        if (native.targets.empty() || contains(native.targets, level.target))
+        if (native.targets.empty() || std::ranges::contains(native.targets, level.target))
           pack.add_job(
               [&pack, &unit, &native, level](Product &product) { compile_native(pack, unit, native, level, product); });
       }

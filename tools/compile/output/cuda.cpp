@@ -3,6 +3,9 @@
 #include "print/print.h"
 #include "signature/words.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace berth::compile {
 namespace {
 
@@ -20,9 +23,8 @@ int number_of(std::string_view target) {
 std::vector<std::string> choose_targets(const Pack &pack) {
   if (!pack.request.cuda_targets.empty()) return pack.request.cuda_targets;
   const std::vector<std::string> known = split(pack.tools.run({pack.request.nvcc, "--list-gpu-code"}), "\n");
-  std::vector<std::string> targets;
-  std::ranges::copy_if(usual_targets, std::back_inserter(targets),
-                       [&](const char *target) { return contains(known, target); });
+  const auto is_known = [&](const char *target) { return std::ranges::contains(known, target); };
+  std::vector<std::string> targets(std::from_range, std::views::filter(usual_targets, is_known));
   if (targets.empty())
     throw Error(BERTH_ERROR_INCOMPATIBLE, concat(pack.request.nvcc, " lists none of ", join(usual_targets, ", ")),
                 "name its targets with --cuda-targets");
@@ -42,6 +44,8 @@ void compile(Pack &pack, const std::string &source, const std::string &stem, std
                            [](const std::string &target) { return std::pair(number_of(target), target.size()); });
   const auto nvcc = [&](const std::string &input, const char *kind, const std::string &target) {
     Command command{pack.request.nvcc, kind, "-arch=" + target, "--fmad=false", "-Wno-deprecated-gpu-targets", input};
+    // nvcc 13.0 refuses GCC 16, which here only preprocesses, and reads its headers only as C++17.
+    command.insert(command.end(), {"-allow-unsupported-compiler", "-std=c++17"});
     if (is_generated) command.emplace_back("-w");
     return command;
   };

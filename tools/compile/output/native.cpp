@@ -3,6 +3,8 @@
 #include "output/pack.h"
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth::compile {
 namespace {
 
@@ -31,7 +33,7 @@ std::vector<std::string> assertions_of(const Option &option, const Unit &unit) {
 Native read_native(const Program &program, const NativeSource &source, const Unit &unit) {
   const std::string extension = source.path.extension();
   const bool is_cpp = extension == ".cpp";
-  if (!is_cpp && (source.is_reference || !contains(std::array{".cu", ".cl", ".comp"}, extension)))
+  if (!is_cpp && (source.is_reference || !std::ranges::contains(std::array{".cu", ".cl", ".comp"}, extension)))
     source.file.fail(source.is_reference ? "a reference is a .cpp file"
                                          : "a native source is a .cu, .cl, .comp or .cpp file");
   if ((is_cpp || extension == ".cu") && is_utf16(read_file(source.path)))

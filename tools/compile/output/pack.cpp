@@ -4,6 +4,7 @@
 #include "print/print.h"
 #include "signature/words.h"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace berth::compile {
@@ -110,7 +111,9 @@ Pack::Pack(Request given) : request(std::move(given)), tools(request.keep) {
   }
 }
 
-bool Pack::wants(std::string_view format) const { return request.formats.empty() || contains(request.formats, format); }
+bool Pack::wants(std::string_view format) const {
+  return request.formats.empty() || std::ranges::contains(request.formats, format);
+}
 
 bool Pack::can_make(const std::vector<std::string> &formats, const std::string &compiler) const {
   if (std::ranges::none_of(formats, [&](const std::string &format) { return wants(format); })) return false;
@@ -129,9 +132,9 @@ Command Pack::cxx() const {
   // The headers are in the same place beside the program in the build tree as in an install.
   const fs::path include = fs::canonical("/proc/self/exe").parent_path().parent_path() / "include";
   Command command = split(request.cxx);
-  command.insert(command.end(), {"-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off",
+  command.insert(command.end(), {"-std=c++23", "-O3", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off",
                                  "-fno-math-errno", "-fno-trapping-math", "-I" + include.string()});
-  command.insert(command.end(), request.cxx_flags.begin(), request.cxx_flags.end());
+  command.append_range(request.cxx_flags);
   return command;
 }
 
@@ -171,8 +174,8 @@ void Pack::link() {
   tools.compile(compile_entry, "entry.o");
 
   command.insert(command.end(), {tools.file("entry.o"), "-o", tools.file("pack")});
-  if (request.output.ends_with(".so"))
-    command.insert(command.end(), {"-shared", "-Xlinker",
+  if (request.output.ends_with(".so")) // It must load where the C++ runtime is older than this compiler's.
+    command.insert(command.end(), {"-shared", "-static-libstdc++", "-Wl,--gc-sections", "-Xlinker",
                                    "--version-script=" +
                                        tools.write("exports", concat("{ global: ", request.symbol, "; local: *; };"))});
   else command.insert(command.end(), {"-r", "-nostdlib", "-fno-sanitize=all"});

@@ -61,7 +61,7 @@ void add_natives(Pack &pack, const Unit &unit, const char *extension, const char
 std::string glslc(Pack &pack, const std::string &source, const std::string &stem, const std::string &environment,
                   const Command &flags = {}) {
   Command command{pack.request.glslc, "--target-env=" + environment, source};
-  command.insert(command.end(), flags.begin(), flags.end());
+  command.append_range(flags);
   return pack.tools.compile(command, stem + ".spv", "-MD");
 }
 

@@ -40,8 +40,8 @@ std::string read_file(const fs::path &path) {
 
 bool is_installed(const std::string &program) {
   const auto has_it = [&](const fs::path &folder) { return access((folder / program).c_str(), X_OK) == 0; };
-  return contains(program, '/') ? has_it("")
-                                : std::ranges::any_of(split(os::environment("PATH").value_or(""), ":"), has_it);
+  return program.contains('/') ? has_it("")
+                               : std::ranges::any_of(split(os::environment("PATH").value_or(""), ":"), has_it);
 }
 
 void run_in_parallel(const std::vector<std::function<void()>> &jobs) {

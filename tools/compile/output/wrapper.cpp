@@ -3,6 +3,7 @@
 #include "print/print.h"
 #include "signature/words.h"
 
+#include <ranges>
 #include <set>
 
 namespace berth::compile {
@@ -46,8 +47,7 @@ std::string c_functions(const Wrapped &kernel, bool is_linked) {
 }
 
 std::string cpp_function(const Wrapped &kernel) {
-  std::vector<std::string> types;
-  std::ranges::transform(kernel.signature.parameters, std::back_inserter(types), cpp_type);
+  const auto types = std::views::transform(kernel.signature.parameters, cpp_type);
   return concat("inline auto ", kernel.find, "(const berth::Runtime &runtime) {\n  return berth::TypedKernel<",
                 join(types, ", "), ">::find(", kernel.found_by, ");\n}\n");
 }

@@ -231,7 +231,7 @@ void CpuPrinter::group_statement(const Statement &statement) {
 }
 
 Printer::Text CpuPrinter::bitcast(Type to, Type /*from*/, const Text &operand) const {
-  return concat("berth::bit_cast<", type(to), ">(", operand, ")");
+  return concat("std::bit_cast<", type(to), ">(", operand, ")");
 }
 
 Printer::Text CpuPrinter::function(const Text &name, Type of, const Text &arguments) const {

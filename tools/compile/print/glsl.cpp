@@ -2,6 +2,8 @@
 
 #include "signature/words.h"
 
+#include <algorithm>
+
 namespace berth::compile {
 namespace {
 
@@ -139,7 +141,8 @@ private:
 
   Text function(const Text &name, Type of, const Text &arguments) const override {
     if (of == BERTH_F64 &&
-        !contains(std::array{"sqrt", "rsqrt", "fabs", "floor", "ceil", "trunc", "rint", "fma", "isnan", "isinf"}, name))
+        !std::ranges::contains(
+            std::array{"sqrt", "rsqrt", "fabs", "floor", "ceil", "trunc", "rint", "fma", "isnan", "isinf"}, name))
       throw Error(BERTH_ERROR_ABSENT, concat("Vulkan has no ", name, " in f64"));
     const auto *const found = std::ranges::find(renamed, name, &std::pair<std::string_view, const char *>::first);
     return concat(found != std::end(renamed) ? found->second : name, "(", arguments, ")");

@@ -3,6 +3,7 @@
 #include "language/constant.h"
 #include "signature/words.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -40,8 +41,7 @@ void Printer::write(const Text &text) {
 void Printer::mark_line(const Token &token) {
   if (token.file == nullptr) return;
   Text name = token.file->name;
-  std::ranges::replace_if(
-      name, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?'; }, '_');
+  std::ranges::replace_if(name, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?'; }, '_');
   line("#line ", token.line, token.file != marked_.file ? concat(" \"", name, "\"") : "");
   marked_ = token;
 }
@@ -96,7 +96,7 @@ Printer::Text Printer::combine(std::string_view op, Type of, const Text &a, cons
                                   : op == "xor"              ? "^"
                                                              : op;
   // Signed overflow is undefined in C, and unsigned overflow wraps.
-  if (!is_signed(of) || !contains(std::array{"+", "-", "*", "<<"}, symbol))
+  if (!is_signed(of) || !std::ranges::contains(std::array{"+", "-", "*", "<<"}, symbol))
     return concat("(", a, " ", symbol, " ", b, ")");
   return cast(of, concat("(", cast(bits_type(of), a), " ", symbol, " ", cast(bits_type(of), b), ")"));
 }

@@ -1,6 +1,8 @@
 // The CPU's code, with every access to an array put through <berth/kernel/checked.hpp>.
 #include "print/cpu.h"
 
+#include <ranges>
+
 namespace berth::compile {
 namespace {
 
@@ -21,10 +23,10 @@ private:
       if (const Parameter &array = signature.parameters[i]; array.is_array())
         declare_history(*kernel_.parameters[i],
                         concat("(i64)(launch->args[", i, "].size / ", berth_type_size(array.type), ")"), array.role);
-    for (size_t i = 0; i < kernel_.parameters.size(); ++i)
-      if (signature.parameters[i].sliced)
-        line("history_", kernel_.parameters[i]->name, ".slice(launch->end[", kernel_.axes() - 1, "], ",
-             formula(signature.parameters[i].extent, signature.slice_count), ");");
+    for (const auto &[array, variable] : std::views::zip(signature.parameters, kernel_.parameters))
+      if (array.sliced)
+        line("history_", variable->name, ".slice(launch->end[", kernel_.axes() - 1, "], ",
+             formula(array.extent, signature.slice_count), ");");
     for (const Variable &memory : kernel_.variables)
       if (memory.space == Variable::shared) declare_history(memory, concat(memory.elements()), BERTH_INOUT);
   }

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cctype>
 
 namespace berth::conform {
@@ -29,7 +30,7 @@ std::vector<std::string> exports(const Exam &exam) {
   each_in<Elf64_Sym>(exam, ".dynsym", [&](const Elf64_Sym &symbol, Bytes names) {
     const std::string_view name = read_string(names, symbol.st_name);
     if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL &&
-        !contains(linkers_own, name))
+        !std::ranges::contains(linkers_own, name))
       found.emplace_back(name);
   });
   return found;
@@ -80,7 +81,7 @@ void require_size(const char *name, uint32_t size, size_t least, size_t ours, bo
 bool is_later(Exam &exam) { return exam.plugin().entry().manifest->abi_minor > BERTH_ABI_MINOR; }
 
 void entry_symbol(Exam &exam) {
-  require(contains(exports(exam), "berth_plugin"),
+  require(std::ranges::contains(exports(exam), "berth_plugin"),
           "it does not export berth_plugin; define it with BERTH_PLUGIN_EXPORT");
   berth_plugin_entry entry{};
   try {
@@ -126,7 +127,7 @@ void instance_drivers(Exam &exam) {
   const berth_status thrown = guard_plugin(&error, [&] { status = list(visit, &settings, &error); });
   if (thrown != BERTH_OK || status != BERTH_OK) about("list_drivers failed", [&] { error.raise(BERTH_ERROR_DRIVER); });
   require(libraries_loaded() == before, "list_drivers loaded a library");
-  const auto is_assignment = [](const std::string &line) { return line[0] != '=' && contains(line, '='); };
+  const auto is_assignment = [](const std::string &line) { return line[0] != '=' && line.contains('='); };
   for (const std::string &setting : settings)
     require(!setting.empty() && std::ranges::all_of(split(setting, "\n"), is_assignment), "list_drivers gave \"",
             setting, "\" as a setting, or no name; a setting is lines of NAME=value");
@@ -154,8 +155,7 @@ void device_list(Exam &exam) {
 }
 
 bool is_pci_address(std::string text) {
-  std::ranges::replace_if(
-      text, [](char c) { return std::isdigit(c) != 0 || (c >= 'a' && c <= 'f'); }, '0');
+  std::ranges::replace_if(text, [](char c) { return std::isdigit(c) != 0 || (c >= 'a' && c <= 'f'); }, '0');
   return text.ends_with("0000:00:00.0");
 }
 
@@ -166,10 +166,11 @@ void check_description(Exam &exam, const berth_device_info *given) {
   const BackendManifest &manifest = *exam.plugin().manifest.backend;
   require(!device.name.empty(), "its name is empty, or did not outlive the call that made it");
   require(!split(device.formats).empty(), "its list of formats is empty, or did not outlive the call that made it");
-  require(contains(manifest.kinds, kind_name(device.info.kind)), "its kind, ", kind_name(device.info.kind),
+  require(std::ranges::contains(manifest.kinds, kind_name(device.info.kind)), "its kind, ", kind_name(device.info.kind),
           ", is not among the manifest's kinds");
   for (const std::string &format : split(device.formats))
-    require(contains(manifest.formats, format), "its format ", format, " is not among the manifest's formats");
+    require(std::ranges::contains(manifest.formats, format), "its format ", format,
+            " is not among the manifest's formats");
   require(device.pci_address.empty() || is_pci_address(device.pci_address), "its PCI address, ", device.pci_address,
           ", is not in the form 0000:3b:00.0");
 

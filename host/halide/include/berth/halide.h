@@ -12,8 +12,7 @@ typedef struct berth_halide_outcome {
   const char *device;  /* Its device's id, or "none". */
   const char *reasons; /* A line for each other variant, that says why it did not run. */
 } berth_halide_outcome;
-#define BERTH_HALIDE_OUTCOME_INIT \
-  { "none", "none", "" }
+#define BERTH_HALIDE_OUTCOME_INIT {"none", "none", ""}
 
 /* The message of this thread's latest failure of berth_halide_run, valid until its next call. Never null. */
 static inline const char *berth_halide_last_error(void) { return berth_halide_thread_.error; }

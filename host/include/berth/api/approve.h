@@ -17,8 +17,7 @@ typedef struct berth_variant {
   const char *features;  /* What the device must have, separated by spaces, or null. */
   const char *ruled_out; /* The caller's own reason not to use it, such as an earlier failure, or null. */
 } berth_variant;
-#define BERTH_VARIANT_INIT \
-  { sizeof(berth_variant), 0, NULL, NULL, NULL, NULL, NULL, NULL }
+#define BERTH_VARIANT_INIT {sizeof(berth_variant), 0, NULL, NULL, NULL, NULL, NULL, NULL}
 
 /* Start from BERTH_APPROVAL_INIT. What it points to is valid until berth_close. */
 typedef struct berth_approval {
@@ -30,8 +29,7 @@ typedef struct berth_approval {
   uint32_t twins;                /* How many devices with the same name and UUID its backend lists before it. */
   const char *reasons;           /* A line for each of the other variants, that says why it was not chosen. */
 } berth_approval;
-#define BERTH_APPROVAL_INIT \
-  { sizeof(berth_approval), 0, NULL, NULL, 0, 0, NULL }
+#define BERTH_APPROVAL_INIT {sizeof(berth_approval), 0, NULL, NULL, 0, 0, NULL}
 
 /* Finds the first device, in the order of BERTH_DEVICES and of rank, that one of the variants fits and whose driver may
  * be loaded into this process. It asks no more drivers than it must, and loads none. If there is no such device, the

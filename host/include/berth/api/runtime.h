@@ -28,8 +28,7 @@ typedef struct berth_options {
   const char *trace;      /* BERTH_TRACE: the file for a trace that Perfetto opens, or "" for none. */
   const char *local_rank; /* BERTH_LOCAL_RANK: such as "1" or "1/4", or "off". "" goes by the launcher. */
 } berth_options;
-#define BERTH_OPTIONS_INIT \
-  { sizeof(berth_options), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL }
+#define BERTH_OPTIONS_INIT {sizeof(berth_options), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
 
 /* Reads the plugins' manifests, and starts no driver. `options` may be null. */
 BERTH_API berth_status berth_open(const berth_options *options, berth_runtime **runtime);

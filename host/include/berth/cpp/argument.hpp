@@ -33,7 +33,7 @@ constexpr bool is_buffer = std::is_base_of_v<Owner<berth_buffer, berth_free_buff
 
 // For what is used after the statement. Freeing a buffer waits for its work, so that may be a temporary.
 template <class... Values> constexpr void refuse_temporaries() {
-  static_assert(((!is_array<Values> || is_buffer<Values> || lasts<Values>)&&...),
+  static_assert(((!is_array<Values> || is_buffer<Values> || lasts<Values>) && ...),
                 "a temporary array would be gone before the work is done");
 }
 

@@ -17,8 +17,7 @@ typedef struct berth_halide_variant {
 } berth_halide_variant;
 
 /* From the name of the function that Halide generated. Its target says which API it uses. */
-#define BERTH_HALIDE_VARIANT(name) \
-  { name##_argv, name##_metadata }
+#define BERTH_HALIDE_VARIANT(name) {name##_argv, name##_metadata}
 
 /* It remembers the choice, so keep it, for instance in a static variable. */
 typedef struct berth_halide_pipeline {
@@ -29,7 +28,6 @@ typedef struct berth_halide_pipeline {
 
 /* From BERTH_HALIDE_VARIANTs with the same arguments. Their order matters only within one API: the first that fits
  * runs. */
-#define BERTH_HALIDE_PIPELINE(...) \
-  { {__VA_ARGS__}, 0, BERTH_APPROVAL_INIT }
+#define BERTH_HALIDE_PIPELINE(...) {{__VA_ARGS__}, 0, BERTH_APPROVAL_INIT}
 
 #endif

@@ -7,6 +7,8 @@
 #include <berth/kernel/generated.hpp>
 #include <berth/sdk/error.hpp>
 
+#include <concepts>
+
 namespace berth {
 
 // The items to run. Other threads may be running other ranges of the same call.
@@ -53,7 +55,7 @@ private:
 
 // Converts to T and to nothing else, so that a function whose parameters disagree with the signature does not compile.
 template <class T> struct Exactly {
-  template <class U, std::enable_if_t<std::is_same_v<T, U>, int> = 0> operator U() const { return value; }
+  template <std::same_as<T> U> operator U() const { return value; }
   T value;
 };
 

@@ -25,8 +25,7 @@ typedef struct berth_check_request {
   const char *driver;  /* With `targets`: the driver's CUDA version, "12.4". Null: new enough. */
   const char *devices; /* With `runtime` or `report`: only these, as in BERTH_DEVICES. */
 } berth_check_request;
-#define BERTH_CHECK_REQUEST_INIT \
-  { sizeof(berth_check_request), 0, NULL, NULL, NULL, 0, NULL, NULL, NULL, 0, NULL, NULL }
+#define BERTH_CHECK_REQUEST_INIT {sizeof(berth_check_request), 0, NULL, NULL, NULL, 0, NULL, NULL, NULL, 0, NULL, NULL}
 
 /* In all that follows, no string is null, and later versions add fields at the end. */
 

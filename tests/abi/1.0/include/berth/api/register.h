@@ -27,10 +27,7 @@ typedef struct berth_image_source {
   uint32_t group[3];    /* Threads per group. All 0: as the image says, or else 128 in all. */
   uint32_t tile[3];     /* Items per group. All 0: one per thread. */
 } berth_image_source;
-#define BERTH_IMAGE_SOURCE_INIT                                                      \
-  {                                                                                  \
-    sizeof(berth_image_source), 0, NULL, NULL, NULL, 0, NULL, NULL, NULL, {0}, { 0 } \
-  }
+#define BERTH_IMAGE_SOURCE_INIT {sizeof(berth_image_source), 0, NULL, NULL, NULL, 0, NULL, NULL, NULL, {0}, {0}}
 
 /* Adds an image, which wins over the kernel's generated ones wherever it fits. One that is damaged, or whose
  * parameters disagree with the signature, is refused. */

@@ -13,8 +13,7 @@ typedef struct berth_outcome {
   const char *image;  /* The name of the image that it ran, or "none". Valid until berth_close. */
   const char *reason; /* Why those others failed, or "". Valid until this thread's next call. */
 } berth_outcome;
-#define BERTH_OUTCOME_INIT \
-  { sizeof(berth_outcome), 0, NULL, NULL, NULL }
+#define BERTH_OUTCOME_INIT {sizeof(berth_outcome), 0, NULL, NULL, NULL}
 
 /* Checks the arguments, runs the kernel on the device that would finish first, or on the first in BERTH_DEVICES that
  * fits, and returns when the results are in the arrays.
@@ -33,8 +32,7 @@ typedef struct berth_placement {
    * The call then fails with BERTH_ERROR_TIMEOUT. What cannot go into a worker is passed over. At most 2^32 - 1. */
   uint64_t deadline_ms;
 } berth_placement;
-#define BERTH_PLACEMENT_INIT \
-  { sizeof(berth_placement), 0, NULL, NULL, 0 }
+#define BERTH_PLACEMENT_INIT {sizeof(berth_placement), 0, NULL, NULL, 0}
 
 /* As berth_run. With a device, it runs there or not at all. */
 BERTH_API berth_status berth_run_on(berth_kernel *kernel, const berth_placement *placement, const berth_arg *args,
