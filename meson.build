@@ -17,6 +17,7 @@ foreach language, standard : {'c': 'c23', 'cpp': 'c++23'}
   # Meson 1.0 does not know these standards by name, and a parent project's choice must not replace them.
   add_project_dependencies(declare_dependency(compile_args: '-std=' + standard), language: language)
 endforeach
+c99 = '-std=c99' # For the programs that show that the public headers need no more.
 
 # What is shipped must load where the C++ runtime is older than the compiler's. Only C crosses between Berth's files, so
 # each has a private copy of what it uses. The sanitizers replace parts of the shared one.

@@ -13,9 +13,8 @@ subdir('check')
 subdir('conform')
 subdir('halide')
 subdir('cluster')
-foreach name : ['first', 'queued']
-  test_needs += executable(name, 'programs' / name + '.c', dependencies: berth)
-endforeach
+test_needs += executable('first', 'programs/first.c', c_args: c99, dependencies: berth)
+test_needs += executable('queued', 'programs/queued.c', dependencies: berth)
 test_needs += executable(
   'leaver',
   'programs/leaver.cpp',

@@ -1,5 +1,5 @@
 # The two backends are meant to be built against an installed SDK. They are built here too, to be tested and linted.
-template_plugin = shared_library('berth-template', 'template.c', dependencies: abi, link_args: plugin_exports, name_prefix: '')
+template_plugin = shared_library('berth-template', 'template.c', c_args: c99, dependencies: abi, link_args: plugin_exports, name_prefix: '')
 opengl_needs = []
 foreach name : ['egl', 'opengl', 'SPIRV-Tools']
   opengl_needs += dependency(name, required: get_option('examples'), disabler: true)
@@ -29,7 +29,7 @@ project_pack = custom_target(
   command: [compile_kernels, '--header', '@OUTPUT1@', '--formats', 'cpu'],
 )
 foreach suffix : ['c', 'cpp']
-  executable('project-' + suffix, 'project/main.' + suffix, project_pack, dependencies: berth, link_language: 'cpp')
+  executable('project-' + suffix, 'project/main.' + suffix, project_pack, c_args: c99, dependencies: berth, link_language: 'cpp')
 endforeach
 
 # Each example program, and the arguments with which the tests run it.

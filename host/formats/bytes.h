@@ -24,6 +24,7 @@ inline Bytes part(Bytes bytes, uint64_t offset, uint64_t size) {
 
 template <class T> T read(Bytes bytes, uint64_t offset) {
   T value;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the part has that size.
   std::memcpy(&value, part(bytes, offset, sizeof value).data(), sizeof value);
   return value;
 }

@@ -44,7 +44,7 @@ std::vector<FoundFile> discover(std::string_view search_path, const fs::path &ow
           {folder, Error(BERTH_ERROR_ARGUMENT, "this entry of BERTH_PLUGIN_PATH cannot be searched: " + error.message(),
                          "name a folder that holds plugins")});
   }
-  if (own_folder.is_absolute()) search(own_folder); // Berth works without it.
+  if (own_folder.is_absolute()) static_cast<void>(search(own_folder)); // Berth works without it.
   return found;
 }
 

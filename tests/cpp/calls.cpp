@@ -99,8 +99,8 @@ TEST_SUITE("cpp") {
     using berth::TypedKernel;
     const berth::Runtime runtime = open();
     CHECK(TypedKernel<int64_t, float, const float *, float *>::find(runtime, "saxpy"));
-    const auto refused = [&](auto kernel, const char *part) {
-      const auto found = decltype(kernel)::find(runtime, std::string("saxpy"));
+    const auto refused = [&](const auto &kernel, const char *part) {
+      const auto found = std::decay_t<decltype(kernel)>::find(runtime, std::string("saxpy"));
       CHECK((fails(found, BERTH_ERROR_INCOMPATIBLE, part) && !*found));
     };
     refused(TypedKernel<int32_t, float, const float *, float *>(), "argument 1 (n)");

@@ -24,7 +24,7 @@ cpp_programs = {
     dependencies: berth,
     override_options: 'cpp_eh=none',
   ),
-  'generated C': executable('typed', 'typed.c', typed_pack, c_args: '-std=c99', dependencies: berth, link_language: 'cpp'),
+  'generated C': executable('typed', 'typed.c', typed_pack, c_args: c99, dependencies: berth, link_language: 'cpp'),
 }
 foreach name, program : cpp_programs
   test(name, program, depends: all_built, env: test_environment, suite: 'cpp', timeout: 300)

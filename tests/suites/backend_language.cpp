@@ -34,7 +34,7 @@ template <class T> void compare(int output, const std::vector<T> &got, const std
 // Runs every image with `args`, followed by a fresh array for each output.
 template <class... T>
 void expect(const std::string &kernel, const std::vector<berth_arg> &args, const Output<T> &...outputs) {
-  const auto run_on = [&](std::vector<T>... arrays) {
+  const auto run_on = [&](std::vector<T> &&...arrays) {
     std::vector<berth_arg> all = args;
     (all.push_back(array(arrays, element_type<T>)), ...);
     Backend::get().run(kernel, all);

@@ -28,6 +28,7 @@ TEST_SUITE("command") {
     CHECK(wanted.arrays == quick.arrays);
 
     const auto changed = [&](size_t array, int64_t index, float by) {
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it is written through a pointer.
       Workload got = quick;
       reinterpret_cast<float *>(got.arrays[array].data() + got.margin)[index] += by;
       return compare(got, wanted, {});

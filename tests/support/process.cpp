@@ -78,8 +78,11 @@ Result run(const std::vector<std::string> &command, const Environment &environme
   const std::string out = scratch / "out", err = scratch / "err";
   const pid_t child = fork();
   if (child == 0) {
-    dup2(open(out.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDOUT_FILENO);
-    dup2(open(err.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
+    for (const auto &[path, stream] : {std::pair(out.c_str(), STDOUT_FILENO), std::pair(err.c_str(), STDERR_FILENO)}) {
+      const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+      if (file < 0) _exit(127);
+      dup2(file, stream);
+    }
     execvp(arguments[0], arguments.data());
     _exit(127);
   }

@@ -8,7 +8,7 @@
 enum { items = 1024 };
 
 int main(int argc, char **argv) {
-  const int32_t bodies = argc > 1 ? atoi(argv[1]) : 0;
+  const int32_t bodies = argc > 1 ? (int32_t)strtol(argv[1], nullptr, 10) : 0;
   const int64_t count = bodies > 0 ? 4 * (int64_t)bodies : items;
   float *const x = malloc((size_t)count * sizeof *x), *const y = malloc((size_t)count * sizeof *y);
   if (x == nullptr || y == nullptr) abort();

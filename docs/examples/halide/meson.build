@@ -11,4 +11,4 @@ foreach api : ['cuda', 'opencl', 'cpu']
   sharpen_files += [f'sharpen_@api@.h', f'sharpen_@api@.o']
 endforeach
 sharpen_variants = custom_target(input: 'generate.py', output: sharpen_files, command: [halide_python, '@INPUT@', '@OUTDIR@'])
-examples += {'sharpen': [executable('sharpen', 'sharpen.c', sharpen_variants, dependencies: [berth, halide]), []]}
+examples += {'sharpen': [executable('sharpen', 'sharpen.c', sharpen_variants, c_args: c99, dependencies: [berth, halide]), []]}

@@ -36,6 +36,7 @@ Timer memcpy_timer(unsigned threads) {
     Clock::time_point start, end;
     std::barrier together(threads, [&]() noexcept { start = std::exchange(end, Clock::now()); });
     std::vector<std::thread> crew;
+    crew.reserve(threads);
     for (size_t i = 0; i < threads; ++i) {
       crew.emplace_back([&, begin = copy_bytes * i / threads, size = copy_bytes / threads] {
         for (const uint32_t turns : {1U, repeats}) { // The first warms up.

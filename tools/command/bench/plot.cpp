@@ -46,7 +46,8 @@ std::string draw(const std::string &kernel, const Panel &panel, const std::map<s
   for (auto decade = static_cast<int>(least); decade <= most; ++decade)
     svg += stroke({{left, y(decade)}, {width - right, y(decade)}}, "stroke='#ddd'") +
            text(left - 5, y(decade) + 4, "end", spell_seconds(std::pow(10, decade)));
-  for (auto power = static_cast<int>(first); power <= last; power += last - first > 12 ? 4 : 2)
+  const int step = last - first > 12 ? 4 : 2;
+  for (auto power = static_cast<int>(first); power <= last; power += step)
     svg += stroke({{x(power), top}, {x(power), height - bottom}}, "stroke='#ddd'") +
            text(x(power), height - bottom + 15, "middle", concat("2^", power));
   for (auto [name, line] : panel) {

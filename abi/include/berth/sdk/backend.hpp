@@ -32,7 +32,7 @@ struct Function {
 namespace detail {
 
 template <class T> constexpr void add_instance(berth_backend &table) {
-  using Instance = typename T::Instance;
+  using Instance = T::Instance;
   table.create_instance = [](const berth_instance_options *options, berth_instance **out, berth_error *error) {
     return guard_plugin(error, [&] {
       auto instance = std::make_unique<Instance>(*options);
@@ -59,7 +59,7 @@ template <class T> constexpr void add_instance(berth_backend &table) {
 }
 
 template <class T> constexpr void add_programs(berth_backend &table) {
-  using Program = typename T::Program;
+  using Program = T::Program;
   table.load = [](berth_context *context, const berth_image *image, berth_program **out, berth_program_limits *limits,
                   berth_error *error) {
     return guard_plugin(error, [&] {
@@ -81,10 +81,10 @@ template <class T> constexpr void add_programs(berth_backend &table) {
 }
 
 template <class T> constexpr void add_queues(berth_backend &table) {
-  using Context = typename T::Context;
-  using Memory = typename T::Memory;
-  using Queue = typename T::Queue;
-  using Event = typename T::Event;
+  using Context = T::Context;
+  using Memory = T::Memory;
+  using Queue = T::Queue;
+  using Event = T::Event;
   table.allocate = [](berth_context *context, uint32_t kind, uint64_t size, berth_memory **out, void **host,
                       berth_error *error) {
     return guard_plugin(error, [&] {

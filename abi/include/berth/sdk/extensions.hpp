@@ -34,7 +34,7 @@ template <class T> constexpr berth_import_extension make_import() {
 }
 
 template <class T> constexpr berth_record_extension make_record() {
-  using Recording = typename T::Recording;
+  using Recording = T::Recording;
   berth_record_extension table{};
   table.struct_size = sizeof table;
   table.create_recording = create<Recording, typename T::Queue>;
@@ -55,8 +55,8 @@ template <class Object, class Handle> berth_status native_of(Handle *own, void *
 }
 
 template <class T> constexpr berth_native_extension make_native() {
-  using Instance = typename T::Instance;
-  using Context = typename T::Context;
+  using Instance = T::Instance;
+  using Context = T::Context;
   berth_native_extension table{};
   table.struct_size = sizeof table;
   table.has_addresses = Instance::has_addresses ? 1 : 0;

@@ -22,6 +22,7 @@ template <class T> struct Passed<Buffer<T>> {
 template <class T> struct Passed<const Buffer<T>> {
   using type = const T *;
 };
+// NOLINTNEXTLINE(readability-redundant-typename): C++17 needs it.
 template <class Value> using PassedAs = typename Passed<std::remove_reference_t<Value>>::type;
 
 template <class Value> constexpr bool is_raw = std::is_same_v<std::decay_t<Value>, berth_arg>;

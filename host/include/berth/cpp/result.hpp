@@ -66,6 +66,7 @@ public:
 
 #ifdef __cpp_exceptions
   T &value() & { return Result<>::value(), value_; }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it adds the value to the check.
   const T &value() const & { return Result<>::value(), value_; }
   T value() && { return Result<>::value(), std::move(value_); }
 #endif

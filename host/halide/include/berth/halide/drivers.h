@@ -91,6 +91,7 @@ static inline void *berth_halide_get_symbol_(void *library, const char *name) {
   for (size_t i = 0; symbol != NULL && i < sizeof wanted / sizeof wanted[0]; ++i) {
     if (strcmp(name, wanted[i].name) != 0 || berth_halide_process_.apis[wanted[i].api].bound.info == NULL) continue;
     memcpy(wanted[i].real, &symbol, sizeof symbol);
+    /* NOLINTNEXTLINE(bugprone-bitwise-pointer-cast): ISO C has no cast from a function to an object. */
     if (wanted[i].wrapper != NULL) memcpy(&symbol, &wanted[i].wrapper, sizeof symbol);
   }
   return symbol;

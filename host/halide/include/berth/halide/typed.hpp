@@ -1,7 +1,7 @@
 // berth_halide_run for C++17, with the arguments as the pipeline's own function takes them.
 #pragma once
 
-#include <berth/halide.h>
+#include <berth/halide.h> // NOLINT(misc-header-include-cycle): either may be included first.
 
 #include <type_traits>
 

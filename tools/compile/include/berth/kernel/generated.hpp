@@ -41,6 +41,7 @@ inline void stream_line(void *to, const void *from) {
 #endif
 #pragma GCC unroll 4
   for (unsigned i = 0; i < 64 / sizeof(Vector); ++i) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the instructions differ.
     if constexpr (sizeof(Vector) == 16)
       __asm__("movntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "x"(static_cast<const Vector *>(from)[i]));
     else __asm__("vmovntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "v"(static_cast<const Vector *>(from)[i]));
