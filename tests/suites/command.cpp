@@ -39,6 +39,14 @@ TEST_SUITE("command") {
               berth({"bench", "sum", "--json", "--size", "9", "--devices", "cpu"}).out)["kernels"][0]["of_copy"] > 0);
   }
 
+  TEST_CASE("a size for all the kernels does not give nbody hours of work" * doctest::skip(SANITIZED)) {
+    const auto report = nlohmann::json::parse(berth({"bench", "--json", "--size", "2^17", "--devices", "cpu"}).out);
+    std::map<std::string, std::string> scalars;
+    for (const auto &result : report["kernels"]) scalars[result["kernel"]] = result["scalars"];
+    CHECK(scalars["saxpy"].starts_with("n=131072 "));
+    CHECK(scalars["nbody"].starts_with("n=8192 "));
+  }
+
   TEST_CASE("bench times each way to call beside plain driver code, and plots the choice") {
     const Scratch scratch;
     const auto bench = [](std::vector<std::string> arguments) {

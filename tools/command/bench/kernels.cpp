@@ -22,11 +22,14 @@ using Clock = std::chrono::steady_clock;
 
 constexpr uint64_t copy_bytes = 256 << 20;
 
-// Arrays far larger than any cache, or for the two kernels that are bound by arithmetic, a moment's work.
-int64_t usual_items(std::string_view kernel, const berth_device &device) {
-  if (kernel == "matmul") return is_gpu(device) ? 4096 * 4096 : 1024 * 1024;
-  if (kernel == "nbody") return is_gpu(device) ? 1 << 17 : 1 << 13;
-  return device.info->kind == BERTH_SOFTWARE ? 1 << 24 : 1 << 26;
+// By default, arrays far larger than any cache. The two kernels that are bound by arithmetic get a moment's work, and
+// no more unless they are named: at a size that suits the others, they would take hours.
+int64_t items_for(std::string_view kernel, const berth_device &device, const Options &options) {
+  if (kernel != "matmul" && kernel != "nbody")
+    return options.size.value_or(device.info->kind == BERTH_SOFTWARE ? 1 << 24 : 1 << 26);
+  const int64_t usual = kernel == "matmul" ? (is_gpu(device) ? 1 << 24 : 1 << 20) : is_gpu(device) ? 1 << 17 : 1 << 13;
+  const int64_t wanted = options.size.value_or(usual);
+  return options.kernels.empty() ? std::min(wanted, usual) : wanted;
 }
 
 // memcpy on threads that are already running, each with its own part of the arrays.
@@ -145,8 +148,7 @@ Json bench_kernels(berth_runtime *runtime, const Devices &devices, const Options
     for (const berth_device *device : devices) {
       cli::Progress::step(concat(name_of(kernel), " on ", device->id, " (",
                                  cli::position(results.size(), kernels.size() * devices.size()), ")"));
-      Shape shape = usual_shape(name_of(kernel), usual_items(name_of(kernel), *device));
-      shape.items = options.size.value_or(shape.items);
+      const Shape shape = usual_shape(name_of(kernel), items_for(name_of(kernel), *device, options));
       if (Workload wanted(kernel, shape, options.settings); !workload || workload->extents != wanted.extents)
         workload.emplace(std::move(wanted)).generate(Pages::typical);
       results.push_back(bench_kernel(*device, *workload, copies[device->hardware]));
