@@ -33,19 +33,21 @@ template <class T> inline int64_t before_line(const T *address) {
 }
 
 #if defined(__x86_64__)
+// A line's stores are one statement: with other work between them, a stencil on Zen 2 takes twice as long.
 inline void stream_line(void *to, const void *from) {
 #if defined(__AVX__)
   typedef long long Vector __attribute__((vector_size(32), may_alias));
+  Vector *const line = static_cast<Vector *>(to);
+  const Vector *const parts = static_cast<const Vector *>(from);
+  __asm__("vmovntdq %2, %0; vmovntdq %3, %1" : "=m"(line[0]), "=m"(line[1]) : "v"(parts[0]), "v"(parts[1]));
 #else
   typedef long long Vector __attribute__((vector_size(16), may_alias));
+  Vector *const line = static_cast<Vector *>(to);
+  const Vector *const parts = static_cast<const Vector *>(from);
+  __asm__("movntdq %4, %0; movntdq %5, %1; movntdq %6, %2; movntdq %7, %3"
+          : "=m"(line[0]), "=m"(line[1]), "=m"(line[2]), "=m"(line[3])
+          : "x"(parts[0]), "x"(parts[1]), "x"(parts[2]), "x"(parts[3]));
 #endif
-#pragma GCC unroll 4
-  for (unsigned i = 0; i < 64 / sizeof(Vector); ++i) {
-    // NOLINTNEXTLINE(bugprone-branch-clone): the instructions differ.
-    if constexpr (sizeof(Vector) == 16)
-      __asm__("movntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "x"(static_cast<const Vector *>(from)[i]));
-    else __asm__("vmovntdq %1, %0" : "=m"(static_cast<Vector *>(to)[i]) : "v"(static_cast<const Vector *>(from)[i]));
-  }
 }
 // Streamed stores are not ordered with later ones, such as that which tells another thread that the work is done.
 inline void end_streams() { __asm__ volatile("sfence" ::: "memory"); }
