@@ -116,6 +116,20 @@ BACKEND_SUITE {
     expect("extremes", {berth_f32(NAN), berth_f32(2)}, from<float>(0, {2, 2, 2, 2, 18}));
   }
 
+  TEST_CASE("rounding to a whole number is exact, at ties and at every magnitude") {
+    std::vector<double> x{0, 0.25, std::nextafter(0.5, 0.0), std::nextafter(0.5, 1.0), 1e-20, 1e30}, wide;
+    for (int power = 0; power <= 64; ++power)
+      for (const double offset : {-1.0, -0.5, 0.25, 0.5, 0.75, 1.5}) x.push_back(std::ldexp(1, power) + offset);
+    for (const double positive : auto(x)) x.push_back(-positive);
+    std::vector<float> narrow;
+    for (const double v : x) {
+      const auto w = static_cast<float>(v);
+      wide.insert(wide.end(), {std::floor(v), std::ceil(v), std::trunc(v), std::rint(v)});
+      narrow.insert(narrow.end(), {std::floor(w), std::ceil(w), std::trunc(w), std::rint(w)});
+    }
+    expect("roundings", {berth_i32(static_cast<int32_t>(x.size())), array(x)}, from(0, wide), from(0, narrow));
+  }
+
   TEST_CASE("the maths functions are within their stated tolerance") {
     std::vector<float> x(97), got(16 * x.size());
     for (size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i) / 16 - 3;

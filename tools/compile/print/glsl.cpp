@@ -16,6 +16,7 @@ constexpr const char *types = R"(#define i32 int
 
 // Vulkan leaves the rounding of a conversion to half open, so it is done by hand, as in <berth/kernel/half.hpp>.
 // GLSL's pow is undefined for a base that is not positive, and its atan for two zeros.
+// Without AVX-512, lavapipe 22.3 gets trunc and roundEven of a double wrong, though not floor and ceil.
 constexpr const char *helpers = R"(f32 from_half(u32 bits) { return unpackHalf2x16(bits).x; }
 u32 to_half(f32 x) {
   u32 bits = floatBitsToUint(x), magnitude = bits & 0x7FFFFFFFu;
@@ -31,12 +32,20 @@ f32 pow_c(f32 x, f32 y) {
   f32 size = x != 0.0f ? pow(abs(x), y) : y > 0.0f ? 0.0f : uintBitsToFloat(0x7F800000u);
   return x >= 0.0f ? size : y != trunc(y) ? uintBitsToFloat(0x7FC00000u) : y * 0.5f == trunc(y * 0.5f) ? size : -size;
 }
+f32 trunc_c(f32 x) { return trunc(x); }
+f64 trunc_c(f64 x) { return x < 0.0lf ? ceil(x) : floor(x); }
+f32 rint_c(f32 x) { return roundEven(x); }
+f64 rint_c(f64 x) {
+  precise f64 whole = floor(abs(x)), rest = abs(x) - whole, halved = whole * 0.5lf;
+  bool is_up = rest > 0.5lf || (rest == 0.5lf && floor(halved) != halved);
+  return !is_up ? trunc_c(x) : x < 0.0lf ? floor(x) : ceil(x);
+}
 f32 atan2_c(f32 y, f32 x) { return x == 0.0f && y == 0.0f ? 0.0f : atan(y, x); }
 f32 tanh_c(f32 x) { return tanh(clamp(x, -20.0f, 20.0f)); })";
 
 constexpr std::pair<std::string_view, const char *> renamed[] = {
-    {"fabs", "abs"},  {"rsqrt", "inversesqrt"}, {"rint", "roundEven"}, {"popcount", "bitCount"},
-    {"pow", "pow_c"}, {"atan2", "atan2_c"},     {"tanh", "tanh_c"}};
+    {"fabs", "abs"},          {"rsqrt", "inversesqrt"}, {"trunc", "trunc_c"}, {"rint", "rint_c"},
+    {"popcount", "bitCount"}, {"pow", "pow_c"},         {"atan2", "atan2_c"}, {"tanh", "tanh_c"}};
 
 class GlslPrinter final : public GpuPrinter {
 public:
