@@ -20,10 +20,11 @@ endforeach
 c99 = '-std=c99' # For the programs that show that the public headers need no more.
 
 # What is shipped must load where the C++ runtime is older than the compiler's. Only C crosses between Berth's files, so
-# each has a private copy of what it uses. The sanitizers replace parts of the shared one.
+# each has a private copy of what it uses. -lgcc does that for the arithmetic of libgcc_s, and leaves its unwinder shared.
+# The sanitizers replace parts of the shared libstdc++.
 sanitized = get_option('b_sanitize') != 'none'
 if not sanitized
-  add_project_link_arguments('-static-libstdc++', '-Wl,--exclude-libs,libstdc++.a,--gc-sections', language: 'cpp')
+  add_project_link_arguments('-static-libstdc++', '-lgcc', '-Wl,--exclude-libs,libstdc++.a,--gc-sections', language: 'cpp')
 endif
 # Unlike the older RPATH, which some linkers still write, a RUNPATH does not redirect the drivers' own libraries.
 add_project_link_arguments('-Wl,--enable-new-dtags', language: ['c', 'cpp'])

@@ -14,14 +14,16 @@ PKG_CONFIG_PATH=$prefix${PKG_CONFIG_PATH#"$scratch/moved"}
 libdir=$(dirname "$PKG_CONFIG_PATH")
 "$prefix/bin/berth" run saxpy | grep 'ran on cpu:0'
 
-# needs_no_cxx_runtime FOLDER
+# needs_no_cxx_runtime FOLDER: no libstdc++, and only a libgcc_s from before GCC 10.
 needs_no_cxx_runtime() {
-  find "$1" -type f -exec readelf -d {} + 2>/dev/null | grep NEEDED >"$scratch/needed"
-  if grep libstdc "$scratch/needed"; then exit 1; fi
+  find "$1" -type f -exec readelf -dV {} + 2>/dev/null | grep -E 'NEEDED|Name: ' >"$scratch/needed"
+  if grep -E 'libstdc|GCC_[0-9]{2}' "$scratch/needed"; then exit 1; fi
 }
 needs_no_cxx_runtime "$prefix"
-"$prefix/bin/berth-compile" "$source/docs/examples/squares.berth" -o "$scratch/squares.so"
-needs_no_cxx_runtime "$scratch/squares.so"
+echo 'kernel say(i64 n) over (n); reference say "say.cpp";' >say.berth
+printf '#include <berth/kernel/native.hpp>\n#include <print>\nvoid say(int64_t n, berth::Range) { std::print("{}", n); }\n' >say.cpp
+"$prefix/bin/berth-compile" say.berth -o say.so
+needs_no_cxx_runtime say.so
 
 # libberth needs only the C runtime and exports only its API, and each plugin exports one symbol.
 [ "$(readelf -d "$libdir/libberth.so" | grep NEEDED | grep -cvE 'lib(c|m|gcc_s)\.so|ld-linux')" = 0 ]
@@ -31,10 +33,12 @@ for plugin in "$libdir"/berth/plugins/*.so; do
 done
 
 enter_project "$scratch/with cmake"
+printf 'add_library(only-kernels STATIC)\nberth_add_kernels(only-kernels kernels.berth)\n' >>CMakeLists.txt
 cmake -B build "-DCMAKE_PREFIX_PATH=$prefix"
 cmake --build build --target codegen
 [ -f build/scale-c-kernels/kernels.h ]
 [ ! -e build/scale-c ]
+cmake --build build --target only-kernels
 builds build cmake --build build --target
 
 # finds VERSION: find_package takes this Berth for it.

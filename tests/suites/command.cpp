@@ -69,6 +69,8 @@ TEST_SUITE("command") {
                                                               {{"run", "matmul", "--set", "k=33"}, 0},
                                                               {{"run", "saxpy", "--size", "0"}, 0},
                                                               {{"run", "saxpy", "--no-check"}, 0},
+                                                              {{"run", "saxpy", "--set", "a=+1"}, 0},
+                                                              {{"run", "saxpy", "--tolerance", "nan"}, 2},
                                                               {{"run", "saxpy", "--devices", "none"}, 1},
                                                               {{"explain", "saxpy", "--devices", "none"}, 1},
                                                               {{"run", "gather", "--set", "index=-5:0"}, 1},

@@ -90,6 +90,40 @@ TEST_SUITE("compile") {
     }
   }
 
+  TEST_CASE("an output never overwrites an input or another output, under any name") {
+    const Scratch scratch;
+    const std::string included = scratch.write("included.berth", scale), pack = scratch / "k.o";
+    const std::string main = scratch.write("k.berth", "include \"included.berth\";");
+    fs::create_symlink("k.berth", scratch / "link.h");
+    for (const std::string &victim : {main, included, pack, scratch / "./k.berth", scratch / "link.h"}) {
+      for (const char *option : {"--header", "--depfile"}) {
+        const Result result = compile({main, "-o", pack, "--formats", "opencl-c", option, victim});
+        CHECK_MESSAGE((result.status == 1 && has(result.err, "would overwrite")), victim);
+      }
+    }
+    CHECK((read_file(included) == scale && has(read_file(main), "included.berth") && !fs::exists(pack)));
+  }
+
+  TEST_CASE("an output that is a link or a pipe is written through, and stays what it is") {
+    const Scratch scratch;
+    fs::create_symlink("real.d", scratch / "link.d");
+    const Result result =
+        run({"sh", "-c",
+             "cd \"$1\" && mkfifo pipe && { timeout 60 cat pipe & } && \"$0\" \"$2\" -o k.o --formats opencl-c "
+             "--header pipe --depfile link.d; wait",
+             built("tools/compile/berth-compile"), scratch.path, scratch.write("k.berth", scale)});
+    CHECK_MESSAGE(has(result.out, "k_scale_find"), result.err);
+    CHECK((fs::is_fifo(scratch / "pipe") && fs::is_symlink(scratch / "link.d")));
+    CHECK(read_file(scratch / "real.d").starts_with("k.o:"));
+  }
+
+  TEST_CASE("verify says that a kernel has no reference") {
+    const Scratch scratch;
+    REQUIRE(compile({scratch.write("k.berth", scale), "-o", scratch / "k.so", "--formats", "opencl-c"}).status == 0);
+    const Result result = berth({"verify", "scale", "--pack", scratch / "k.so", "--devices", "cpu"});
+    CHECK((result.status == 1 && has(result.out, "it has no reference to compare with")));
+  }
+
   TEST_CASE("native C++ that calls a missing function is refused when it is loaded, and never run") {
     const Scratch scratch;
     scratch.write(

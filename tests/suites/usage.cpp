@@ -80,7 +80,8 @@ TEST_SUITE("usage") {
       CHECK(berth(arguments).out == berth({"run", "--help"}).out);
     CHECK(berth({"--version"}).out == std::string("berth ") + berth_version() + "\n");
     CHECK(run({berth_compile, "--version"}).out == std::string("berth-compile ") + berth_version() + "\n");
-    CHECK(run({"sh", "-c", "\"$0\" --help > /dev/full", built("tools/command/berth")}).status == 2);
+    for (const char *program : {"tools/command/berth", "tools/compile/berth-compile"})
+      CHECK(run({"sh", "-c", "\"$0\" --help > /dev/full", built(program)}).status == 2);
   }
 
   TEST_CASE("the man pages have all that the help has, and each variable that the manual lists" *

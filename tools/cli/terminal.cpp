@@ -33,6 +33,11 @@ std::string printable(std::string text) {
   return text;
 }
 
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Error(BERTH_ERROR_ARGUMENT, "the output cannot be written");
+}
+
 void complain(std::string_view program, std::string_view message, std::string_view remedy, Style style) {
   std::fflush(stdout);
   const std::string line =

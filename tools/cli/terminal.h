@@ -21,6 +21,9 @@ std::string styled(FILE *stream, Style style, std::string_view text);
 // With spaces for control characters: a file's name or a driver's message must not move the cursor.
 std::string printable(std::string text);
 
+// Throws if stdout cannot be written.
+void flush_output();
+
 // Writes "PROGRAM: MESSAGE; REMEDY" to stderr, after whatever has been written to stdout.
 void complain(std::string_view program, std::string_view message, std::string_view remedy = {},
               Style style = Style::bad);

@@ -17,15 +17,10 @@ Exit exit_status_of(const std::function<Exit()> &body, Exit failure) {
   const berth_status status = guard(
       [&] {
         answer = body();
-        flush_output();
+        cli::flush_output();
       },
       [](berth_status, const char *message, const char *remedy, bool) { cli::complain("berth", message, remedy); });
   return status == BERTH_ERROR_ARGUMENT || status == BERTH_ERROR_NOT_FOUND ? bad_usage : answer;
-}
-
-void flush_output() {
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw Error(BERTH_ERROR_ARGUMENT, "the output cannot be written");
 }
 
 std::filesystem::path own_folder() {

@@ -47,8 +47,6 @@ inline const char *c_str(const std::optional<std::string> &text) { return text ?
 // The body of main: flushes stdout after `body`, and reports what it throws. That gives `bad_usage` if the input is
 // at fault, and otherwise `failure`.
 Exit exit_status_of(const std::function<Exit()> &body, Exit failure);
-// Throws if stdout cannot be written.
-void flush_output();
 
 // berth/, beside libberth.
 std::filesystem::path own_folder();

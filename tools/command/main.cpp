@@ -3,6 +3,7 @@
 #include "cli/parser.h"
 #include "cli/terminal.h"
 #include "manual.h"
+#include "signature/words.h"
 #include "workload.h"
 
 namespace berth::command {
@@ -56,7 +57,9 @@ void add_tolerance(CLI::App &command, Options &options) {
       .add_option("--tolerance", options.tolerance,
                   "The error allowed in a float, as a fraction of the largest in its array (default: by its type)")
       ->type_name("T")
-      ->check(CLI::Range(0.0, 1e6));
+      ->check([](const std::string &text) {
+        return parse_number<double>(text).value_or(-1) >= 0 ? "" : "it must be a number, 0 or more";
+      });
 }
 
 void declare_explain(CLI::App &command, Options &options) {
@@ -126,7 +129,7 @@ template <Exit (*work)(berth_runtime *, const Options &)> Exit in_runtime(const 
   const OwnedRuntime runtime = open_with(options, c_str(options.devices));
   warn_of_misspelt_devices(runtime.get(), options);
   const Exit answer = work(runtime.get(), options);
-  flush_output(); // Before the drivers are closed, which takes a while.
+  cli::flush_output(); // Before the drivers are closed, which takes a while.
   return answer;
 }
 

@@ -52,7 +52,7 @@ Exit run(berth_runtime *runtime, const Options &options) {
     if (!fallback.empty()) std::println("{}", fallback);
     std::println("{} with {} ran on {} ({}) in {}, start-up included", name_of(kernel), got.spell_scalars(),
                  outcome.device, outcome.image, spell_seconds(time.count()));
-    flush_output();
+    cli::flush_output();
   }
   if (checks) result = check_result(got, *wanted, options);
 

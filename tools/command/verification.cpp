@@ -43,6 +43,11 @@ Verification::Verification(berth_kernel *kernel, const Options &options) : kerne
 }
 
 void Verification::run() {
+  if (berth_can_run(kernel_, reference_id) == BERTH_ERROR_INCOMPATIBLE) {
+    problem =
+        "it has no reference to compare with; give it a body or a `reference` source, and keep reference in --formats";
+    return;
+  }
   std::string refusal = "no size was tried";
   bool tried = false;
   for (const Shape &shape : shapes) {

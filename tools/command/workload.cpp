@@ -27,7 +27,8 @@ template <class Use> auto with_value(const berth_arg &scalar, Use &&use) {
 }
 
 berth_arg parse_scalar(const berth_parameter_info &parameter, const std::string &given) {
-  const std::string text = given.contains('^') ? concat(parse_count(given)) : given;
+  const std::string text =
+      given.contains('^') ? concat(parse_count(given)) : given.substr(given.starts_with('+') ? 1 : 0);
   return with_type(parameter.type, [&]<class T>(T) {
     const auto value = parse_number<std::conditional_t<std::is_same_v<T, Half>, float, T>>(text);
     if (!value)

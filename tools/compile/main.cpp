@@ -71,6 +71,7 @@ int main(int argc, char **argv) {
     cli::Parser parser("berth-compile", notes());
     add_options(parser.app, request);
     has_work = parser.parse(argc, argv);
+    cli::flush_output();
   };
   if (guard(parse, report) != BERTH_OK) return 2;
   return !has_work || guard([&] { Pack(std::move(request)).build(); }, report) == BERTH_OK ? 0 : 1;

@@ -35,6 +35,7 @@ berth_compile = executable(
   'main.cpp',
   'output/cpu.cpp',
   'output/cuda.cpp',
+  'output/destination.cpp',
   'output/native.cpp',
   'output/pack.cpp',
   'output/portable.cpp',

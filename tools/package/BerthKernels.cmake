@@ -17,6 +17,11 @@ function(berth_add_kernels target)
   endif()
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-kernels")
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set(language CXX)
+  else()
+    set(language C)
+  endif()
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source STEM LAST_ONLY name)
@@ -32,6 +37,8 @@ function(berth_add_kernels target)
       DEPFILE "${pack}.d"
       COMMENT "Compiling the kernels of ${name} for ${target}"
       CODEGEN COMMAND_EXPAND_LISTS VERBATIM)
+    # A library of kernels alone has nothing else by which CMake could choose a linker.
+    set_source_files_properties("${pack}.o" PROPERTIES EXTERNAL_OBJECT TRUE LANGUAGE "${language}")
     target_sources("${target}" PRIVATE "${pack}.o" "${pack}.h")
   endforeach()
   target_include_directories("${target}" PUBLIC "$<BUILD_INTERFACE:${folder}>")

@@ -22,7 +22,7 @@ shared_library(
   'queue.cpp',
   'translate.cpp',
   dependencies: [sdk, cpp23, dependency('egl'), dependency('opengl'), dependency('SPIRV-Tools'), spirv_cross],
-  link_args: '-static-libstdc++',
+  link_args: ['-static-libstdc++', '-lgcc'],
   name_prefix: '',
   install: true,
   install_dir: sdk.get_variable('plugindir'),

@@ -18,7 +18,7 @@ scale-cpp: main.cpp kernels.o
 BERTH_LIBDIR := $(shell pkg-config --variable=libdir berth)
 app: main.c kernels.o
 	mkdir -p app/lib/berth
-	$(CC) $(CFLAGS) $^ -l:libstdc++.a -Wl,--as-needed $(BERTH_FLAGS) -Wl,-rpath,'$$ORIGIN/lib' -o app/scale
+	$(CC) $(CFLAGS) $^ -l:libstdc++.a -lgcc -Wl,--as-needed $(BERTH_FLAGS) -Wl,-rpath,'$$ORIGIN/lib' -o app/scale
 	cp -L $(BERTH_LIBDIR)/libberth.so.0 app/lib
 	cp -R $(BERTH_LIBDIR)/berth/berth-helper $(BERTH_LIBDIR)/berth/plugins app/lib/berth
 

@@ -2,6 +2,7 @@
 #include "bench.h"
 
 #include "cli/progress.h"
+#include "cli/terminal.h"
 #include "os/file.h"
 #include "signature/words.h"
 
@@ -104,7 +105,7 @@ Exit bench(berth_runtime *runtime, const Options &options) {
     if (options.json) continue;
     if (report.size() > 1) std::puts("");
     part.print(results);
-    flush_output();
+    cli::flush_output();
   }
   if (options.json) print_json(report);
   if (options.plot && !(std::ofstream(*options.plot) << plot(report["choice"]) << std::flush)) refuse_plot(options);

@@ -1,6 +1,6 @@
 #include "output/pack.h"
 
-#include "os/file.h"
+#include "output/destination.h"
 #include "print/print.h"
 #include "signature/words.h"
 
@@ -145,8 +145,9 @@ void Pack::build() {
   add_vulkan_jobs(*this);
   add_opencl_jobs(*this);
   run_in_parallel(jobs_);
+  check_destinations({request.output, request.header, request.depfile}, inputs());
   link();
-  if (!request.header.empty()) os::replace_file(request.header, header, 0666);
+  if (!request.header.empty()) write_destination(request.header, header);
   if (!request.depfile.empty()) write_depfile();
 }
 
@@ -175,12 +176,20 @@ void Pack::link() {
 
   command.insert(command.end(), {tools.file("entry.o"), "-o", tools.file("pack")});
   if (request.output.ends_with(".so")) // It must load where the C++ runtime is older than this compiler's.
-    command.insert(command.end(), {"-shared", "-static-libstdc++", "-Wl,--gc-sections", "-Xlinker",
+    command.insert(command.end(), {"-shared", "-static-libstdc++", "-lgcc", "-Wl,--gc-sections", "-Xlinker",
                                    "--version-script=" +
                                        tools.write("exports", concat("{ global: ", request.symbol, "; local: *; };"))});
   else command.insert(command.end(), {"-r", "-nostdlib", "-fno-sanitize=all"});
   tools.run(command);
-  os::replace_file(request.output, read_file(tools.file("pack")), 0666);
+  write_destination(request.output, read_file(tools.file("pack")));
+}
+
+std::set<std::string> Pack::inputs() const {
+  std::set<std::string> paths = tools.dependencies;
+  for (const SourceFile &file : program_.files) paths.insert(file.path);
+  for (const NativeSource &native : program_.natives) paths.insert(native.path);
+  if (!request.backend.empty()) paths.insert(request.backend);
+  return paths;
 }
 
 void Pack::write_depfile() const {
@@ -189,13 +198,9 @@ void Pack::write_depfile() const {
     for (const char c : path) (text += c == ' ' || c == '#' ? "\\" : c == '$' ? "$" : "") += c;
     return text;
   };
-  std::set<std::string> paths = tools.dependencies;
-  for (const SourceFile &file : program_.files) paths.insert(file.path);
-  for (const NativeSource &native : program_.natives) paths.insert(native.path);
-  if (!request.backend.empty()) paths.insert(request.backend);
   std::string rule = escaped(request.output) + ":";
-  for (const std::string &path : paths) rule += " \\\n  " + escaped(path);
-  os::replace_file(request.depfile, rule + "\n", 0666);
+  for (const std::string &path : inputs()) rule += " \\\n  " + escaped(path);
+  write_destination(request.depfile, rule + "\n");
 }
 
 } // namespace berth::compile

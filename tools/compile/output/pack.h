@@ -65,6 +65,7 @@ public:
 
 private:
   void link();
+  std::set<std::string> inputs() const; // The files that have been read so far.
   void write_depfile() const;
 
   Program program_;
