@@ -107,11 +107,10 @@ TEST_SUITE("compile") {
   TEST_CASE("an output that is a link or a pipe is written through, and stays what it is") {
     const Scratch scratch;
     fs::create_symlink("real.d", scratch / "link.d");
-    const Result result =
-        run({"sh", "-c",
-             "cd \"$1\" && mkfifo pipe && { timeout 60 cat pipe & } && \"$0\" \"$2\" -o k.o --formats opencl-c "
-             "--header pipe --depfile link.d; wait",
-             built("tools/compile/berth-compile"), scratch.path, scratch.write("k.berth", scale)});
+    const char *const script = R"(cd "$1" && mkfifo pipe && { timeout 60 cat pipe & } &&
+                                  "$0" k.berth -o k.o --formats opencl-c --header pipe --depfile link.d; wait)";
+    scratch.write("k.berth", scale);
+    const Result result = run({"sh", "-c", script, built("tools/compile/berth-compile"), scratch.path});
     CHECK_MESSAGE(has(result.out, "k_scale_find"), result.err);
     CHECK((fs::is_fifo(scratch / "pipe") && fs::is_symlink(scratch / "link.d")));
     CHECK(read_file(scratch / "real.d").starts_with("k.o:"));
