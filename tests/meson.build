@@ -21,8 +21,12 @@ test_needs += executable(
   dependencies: [berth.partial_dependency(includes: true), dependency('dl'), threads],
 )
 
+doctest_flags = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS']
+if cpp.get_id() == 'clang' # doctest 2.4.9 uses __COUNTER__, and includes <ciso646>.
+  doctest_flags += ['-Wno-c2y-extensions', '-Wno-cpp']
+endif
 test_flags = [
-  '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  doctest_flags,
   '-DSANITIZED=@0@'.format(sanitized),
   '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   '-DNVCC="@0@"'.format('cuda' in plugins ? nvcc.full_path() : ''),

@@ -12,7 +12,7 @@ cpp_programs = {
     'owners.cpp',
     '../support/main.cpp',
     typed_pack,
-    cpp_args: ['-std=c++17', '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DPACK_FILE="@0@"'.format(typed_pack[0].full_path())],
+    cpp_args: ['-std=c++17', doctest_flags, '-DPACK_FILE="@0@"'.format(typed_pack[0].full_path())],
     dependencies: berth,
     override_options: 'optimization=0',
   ),
