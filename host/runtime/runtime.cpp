@@ -37,6 +37,10 @@ KernelImage copy_image(const Signature &signature, const berth_image_source &sou
   return {std::move(image), nullptr, std::move(storage)};
 }
 
+bool holds(const PluginRecord &record, const Plugin &plugin) {
+  return record.plugin != nullptr && record.path == plugin.path && record.plugin->manifest.text == plugin.manifest.text;
+}
+
 } // namespace
 
 Runtime::Runtime(const berth_options &options) : settings(options) {
@@ -76,12 +80,14 @@ Kernel &Runtime::kernel_for(const Signature &signature) {
 void Runtime::add(std::unique_ptr<Plugin> plugin) {
   const Manifest &manifest = plugin->manifest;
   const auto lock = os::lock_state();
-  for (const PluginRecord &earlier : plugins_)
+  for (const PluginRecord &earlier : plugins_) {
+    if (holds(earlier, *plugin)) return; // Another thread has just added it.
     if (earlier.plugin != nullptr && earlier.name == manifest.name)
       throw Error(BERTH_ERROR_INCOMPATIBLE,
                   concat("a plugin named ", manifest.name,
                          " came first: ", earlier.path.empty() ? "it is linked in" : earlier.path),
                   "remove one of the two");
+  }
   for (const Signature &signature : manifest.kernels) check_signature(signature);
 
   const PluginRecord &record = plugins_.emplace_back(PluginRecord{manifest.name, plugin->path, std::move(plugin), {}});
@@ -95,8 +101,7 @@ void Runtime::add(std::unique_ptr<Plugin> plugin) {
 void Runtime::register_plugin(std::unique_ptr<Plugin> plugin) {
   const Manifest &manifest = plugin->manifest;
   for (const PluginRecord *known : plugins())
-    if (known->plugin != nullptr && known->path == plugin->path && known->plugin->manifest.text == manifest.text)
-      return;
+    if (holds(*known, *plugin)) return;
   about(concat("the plugin ", manifest.name, " is refused"), [&] {
     for (const Image &image : manifest.images) {
       const Signature &signature = *std::ranges::find(manifest.kernels, image.kernel, &Signature::name);

@@ -13,6 +13,7 @@
 #include <cfenv>
 #include <clocale>
 #include <csignal>
+#include <latch>
 #include <sstream>
 #include <thread>
 
@@ -25,6 +26,20 @@ long entries_in(const char *folder) { return std::distance(fs::directory_iterato
 } // namespace
 
 TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
+  TEST_CASE("threads that load one pack at the same moment all succeed") {
+    const std::string pack = built("tests/kernels/natives.so");
+    for (int round = 0; round < 100; ++round) {
+      const Runtime runtime("cpu");
+      std::latch ready(4);
+      std::array<std::jthread, 4> threads;
+      for (std::jthread &thread : threads)
+        thread = std::jthread([&] {
+          ready.arrive_and_wait();
+          CHECK(berth_load_plugin(runtime.handle, pack.c_str()) == BERTH_OK);
+        });
+    }
+  }
+
   TEST_CASE("eight threads make mixed calls on two runtimes while a device fails and returns") {
     if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,86 cuLaunchKernel#40=999 cuMemAlloc#9=2"}}))) return;
     const Runtime first, second("cuda:1,cpu");
