@@ -6,6 +6,7 @@
 #include <berth/sdk/error.hpp>
 
 #include <fstream>
+#include <map>
 
 namespace berth::compile {
 namespace fs = std::filesystem;
@@ -19,14 +20,14 @@ fs::path real_path(const fs::path &path) {
 
 } // namespace
 
-void check_destinations(const std::vector<std::string> &outputs, std::set<std::string> inputs) {
+void check_destinations(const std::vector<std::string> &outputs, const std::set<std::string> &inputs) {
+  std::map<fs::path, std::string> taken;
+  for (const std::string &input : inputs) taken.emplace(real_path(input), input);
   for (const std::string &output : outputs) {
     if (output.empty() || fs::is_other(output)) continue;
-    for (const std::string &input : inputs)
-      if (real_path(input) == real_path(output))
-        throw Error(BERTH_ERROR_ARGUMENT, concat("writing ", output, " would overwrite ", input),
-                    "give each output a name of its own");
-    inputs.insert(output);
+    if (const auto [holder, is_free] = taken.emplace(real_path(output), output); !is_free)
+      throw Error(BERTH_ERROR_ARGUMENT, concat("writing ", output, " would overwrite ", holder->second),
+                  "give each output a name of its own");
   }
 }
 
