@@ -54,6 +54,7 @@ tests = executable(
   'suites/residency.cpp',
   'suites/settings.cpp',
   'suites/terminal.cpp',
+  'suites/threads.cpp',
   'suites/tracing.cpp',
   'suites/usage.cpp',
   'suites/worker.cpp',

@@ -13,11 +13,7 @@ std::string only_had(const Device &device, std::string_view trouble) {
 
 } // namespace
 
-Buffer::Buffer(Store &store, berth_type type, int64_t count) : BufferShape{type, count}, store(store) {
-  const auto lock = os::lock_state();
-  store.buffers.insert(this);
-  note_change();
-}
+Buffer::Buffer(Store &store, berth_type type, int64_t count) : BufferShape{type, count}, store(store) {}
 
 Buffer::~Buffer() {
   (os::lock_state(), store.buffers.erase(this));

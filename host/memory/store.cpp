@@ -24,7 +24,12 @@ std::shared_ptr<Buffer> Store::create(berth_type type, int64_t count) {
     throw Error(BERTH_ERROR_ARGUMENT, concat("the type is ", type, ", which is not one such as BERTH_F32"));
   if (count < 0 || count >= most_elements)
     throw Error(BERTH_ERROR_ARGUMENT, concat("a buffer cannot have ", count, " elements"));
-  return std::make_shared<Buffer>(*this, type, count);
+  // Other threads find it through weak_from_this(), which is set only after its constructor has returned.
+  auto buffer = std::make_shared<Buffer>(*this, type, count);
+  const auto lock = os::lock_state();
+  buffer->version = ++clock;
+  buffers.insert(buffer.get());
+  return buffer;
 }
 
 std::vector<std::shared_ptr<Buffer>> Store::all() {

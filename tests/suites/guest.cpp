@@ -13,7 +13,6 @@
 #include <cfenv>
 #include <clocale>
 #include <csignal>
-#include <latch>
 #include <sstream>
 #include <thread>
 
@@ -24,56 +23,6 @@ namespace {
 long entries_in(const char *folder) { return std::distance(fs::directory_iterator(folder), {}); }
 
 } // namespace
-
-TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
-  TEST_CASE("threads that load one pack at the same moment all succeed") {
-    const std::string pack = built("tests/kernels/natives.so");
-    for (int round = 0; round < 100; ++round) {
-      const Runtime runtime("cpu");
-      std::latch ready(4);
-      std::array<std::jthread, 4> threads;
-      for (std::jthread &thread : threads)
-        thread = std::jthread([&] {
-          ready.arrive_and_wait();
-          CHECK(berth_load_plugin(runtime.handle, pack.c_str()) == BERTH_OK);
-        });
-    }
-  }
-
-  TEST_CASE("eight threads make mixed calls on two runtimes while a device fails and returns") {
-    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,86 cuLaunchKernel#40=999 cuMemAlloc#9=2"}}))) return;
-    const Runtime first, second("cuda:1,cpu");
-    const std::string cubin = read_file(built("tests/kernels/saxpy-sm_90.cubin"));
-    berth_placement on_cpu = BERTH_PLACEMENT_INIT;
-    on_cpu.device = "cpu:0";
-    const std::vector<uint8_t> bytes(500000, 9);
-    std::vector<std::jthread> threads(8);
-    for (unsigned seed = 0; std::jthread &thread : threads) {
-      thread = std::jthread([&, random = std::minstd_rand(++seed)]() mutable {
-        for (int i = 0; i < 60; ++i) {
-          const Runtime &runtime = random() % 2 == 0 ? first : second;
-          std::vector<uint32_t> bins(256);
-          switch (random() % 16) {
-          case 0: CHECK(runtime.explain("conv3x3")["cpu:0"].verdict == "fits"); break;
-          case 1: CHECK(runtime.device("cuda:1") != nullptr); break;
-          case 2: CHECK(runtime.add_image("saxpy", "cubin", cubin) == ""); break;
-          case 3: runtime.load_pack("natives"); break;
-          case 4:
-            if (i % 8 == 0) CHECK(berth_rescan(runtime.handle) == BERTH_OK);
-            break;
-          case 5: CHECK(has(runtime.run("sum", {}).error, "sum: takes 3")); break;
-          case 6:
-            CHECK(runtime.run("histogram", {berth_i64(500000), array(bytes), array(bins)}, &on_cpu).status == BERTH_OK);
-            CHECK(bins[9] == 500000);
-            break;
-          case 7: CHECK(runtime.saxpy(300007, &on_cpu).status == BERTH_OK); break;
-          default: CHECK(runtime.saxpy(1 + static_cast<int64_t>(random() % 200000)).status == BERTH_OK);
-          }
-        }
-      });
-    }
-  }
-}
 
 TEST_SUITE("guest" * doctest::skip(!has_all_fakes())) {
   TEST_CASE("a million calls grow neither memory nor descriptors") {

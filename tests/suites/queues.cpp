@@ -6,7 +6,6 @@
 
 #include <deque>
 #include <set>
-#include <thread>
 
 using namespace test;
 
@@ -121,41 +120,5 @@ TEST_SUITE("memory" * doctest::skip(!has_all_fakes())) {
       return berth_finish(queue.handle) == BERTH_ERROR_ARGUMENT && last_error_has("forked") &&
              y.read() == numbers(n, 1) && (berth_close(runtime.handle), true);
     }));
-  }
-}
-
-TEST_SUITE("threads" * doctest::skip(!has_all_fakes())) {
-  TEST_CASE("threads with queues of their own, and one that they share, read one buffer under memory pressure") {
-    if (relaunched(with_fakes({{"FAKE_CUDA", "gpus=90,90 memory=200000"}, {"BERTH_DEVICES", ""}}))) return;
-    constexpr int64_t items = 10000;
-    const Runtime runtime;
-    const Buffer x(runtime, numbers(items, 1));
-    const Queue for_all(runtime, nullptr);
-    std::vector<std::jthread> threads(4);
-    for (unsigned seed = 0; std::jthread &thread : threads) {
-      ++seed;
-      thread =
-          std::jthread([&, random = std::minstd_rand(seed), device = seed % 2 == 0 ? "cuda:0" : "cuda:1"]() mutable {
-            const Queue own(runtime, device);
-            std::deque<Buffer<>> results;
-            std::array<float, 6> sums{};
-            for (size_t i = 0; i < sums.size(); ++i) results.emplace_back(runtime, items);
-            for (int i = 0; i < 150; ++i) {
-              const size_t y = random() % sums.size();
-              const std::vector<berth_arg> args = saxpy_args(items, 1, x, results[y]);
-              ++sums[y];
-              switch (random() % 8) {
-              case 0: CHECK(runtime.run("saxpy", args).status == BERTH_OK); break;
-              case 1: for_all.add("saxpy", args); break;
-              case 2: berth_trim(runtime.handle); [[fallthrough]];
-              case 3: CHECK(berth_enqueue_after(own.handle, for_all.mark().get()) == BERTH_OK); [[fallthrough]];
-              default: own.add("saxpy", args);
-              }
-            }
-            OK(berth_finish(own.handle));
-            for (size_t y = 0; y < sums.size(); ++y)
-              CHECK((results[y].read() == plus(std::vector<float>(items), sums[y], numbers(items, 1))));
-          });
-    }
   }
 }
