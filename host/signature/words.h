@@ -19,6 +19,11 @@ template <class Number = int64_t> std::optional<Number> parse_number(std::string
   return value;
 }
 
+// The same, as people type it: with a plus sign if they like.
+template <class Number> std::optional<Number> parse_signed(std::string_view text) {
+  return parse_number<Number>(text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0));
+}
+
 // The parts of `text` between any of the separators, without the empty ones.
 std::vector<std::string> split(std::string_view text, std::string_view separators = " ");
 

@@ -58,7 +58,7 @@ void add_tolerance(CLI::App &command, Options &options) {
                   "The error allowed in a float, as a fraction of the largest in its array (default: by its type)")
       ->type_name("T")
       ->check([](const std::string &text) {
-        const double value = parse_number<double>(text).value_or(-1);
+        const double value = parse_signed<double>(text).value_or(-1);
         return value >= 0 && value <= 1e6 ? "" : "it must be a number from 0 to 1e6";
       });
 }

@@ -27,10 +27,9 @@ template <class Use> auto with_value(const berth_arg &scalar, Use &&use) {
 }
 
 berth_arg parse_scalar(const berth_parameter_info &parameter, const std::string &given) {
-  const std::string text =
-      given.contains('^') ? concat(parse_count(given)) : given.substr(given.starts_with('+') ? 1 : 0);
+  const std::string text = given.contains('^') ? concat(parse_count(given)) : given;
   return with_type(parameter.type, [&]<class T>(T) {
-    const auto value = parse_number<std::conditional_t<std::is_same_v<T, Half>, float, T>>(text);
+    const auto value = parse_signed<std::conditional_t<std::is_same_v<T, Half>, float, T>>(text);
     if (!value)
       throw Error(BERTH_ERROR_ARGUMENT,
                   concat(parameter.name, " is an ", parameter.type_name, ", and cannot be '", given, "'"));
