@@ -28,7 +28,7 @@ Machine this_machine(Runtime &runtime, const Contents &contents, const Filter &f
     const berth_device_kind kind = device->description.info.kind;
     if (!filter.tier_of(device->backend.name(), device->index, kind)) continue;
     if (!device->hidden.empty()) machine.absences.push_back(why_hidden(*device));
-    else if (!device->tier) machine.absences.push_back(concat("BERTH_DEVICES leaves ", device->id, " out"));
+    else if (!device->tier) machine.absences.push_back(runtime.settings.filter.leaves_out(device->id));
     else machine.devices.push_back({device->id, device->description});
   }
   const std::vector<Backend *> backends = runtime.inventory.backends(wanted);

@@ -25,8 +25,7 @@ std::string objection_to(const Contender &contender, const Settings &settings) {
   if (!contender.variant.ruled_out.empty()) return contender.variant.ruled_out;
   if (contender.backend == nullptr && !contender.is_cpu())
     return concat("Berth has no ", name, " plugin to try that driver with; install it");
-  if (!settings.filter.asks_for(name, contender.kinds()))
-    return concat("BERTH_DEVICES=", settings.filter.text, " leaves ", name, " out");
+  if (!settings.filter.asks_for(name, contender.kinds())) return settings.filter.leaves_out(name);
   if (contender.is_cpu()) return {};
   if (settings.isolation == Isolation::always) return "BERTH_ISOLATE=1 keeps every driver out of the program";
   if (settings.isolation == Isolation::as_needed && os::fork_count() != 0)
@@ -48,7 +47,9 @@ std::string objection_to(const Backend &backend) {
   if (!std::ranges::all_of(backend.changes, is_mild)) return conduct;
   const bool is_asked_for = backend.settings.isolation == Isolation::never ||
                             std::ranges::count(backend.settings.filter.tiers, backend.name(), &Selector::backend) != 0;
-  return is_asked_for ? "" : concat(conduct, "; to allow that, name ", backend.name(), " in BERTH_DEVICES");
+  return is_asked_for
+             ? ""
+             : concat(conduct, "; to allow that, name ", backend.name(), " in ", backend.settings.filter.source);
 }
 
 // Why the variant cannot run on the device, or nothing.
@@ -127,7 +128,7 @@ Approval approve(Runtime &runtime, const std::vector<Variant> &variants) {
   const auto [winner, device] = choose(runtime, by_rank);
   const std::string otherwise =
       winner != nullptr ? concat(winner->variant.name, " on ", device != nullptr ? device->id : "cpu:0", " comes first")
-                        : concat("BERTH_DEVICES=", runtime.settings.filter.text, " allows none of its devices");
+                        : concat(runtime.settings.filter.as_set(), " allows none of its devices");
   std::vector<std::string> lines;
   size_t position = 0;
   for (size_t i = 0; i < contenders.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "matching/filter.h"
 
+#include "os/process.h"
 #include "signature/words.h"
 
 #include <berth/sdk/error.hpp>
@@ -7,6 +8,7 @@
 namespace berth {
 namespace {
 
+constexpr const char *variable = "BERTH_DEVICES";
 constexpr uint32_t gpu_kinds = 1U << BERTH_DISCRETE_GPU | 1U << BERTH_INTEGRATED_GPU;
 
 } // namespace
@@ -37,13 +39,13 @@ bool Selector::may_match(std::string_view backend_name, uint32_t backend_kinds) 
   return (backend.empty() || backend == backend_name) && (kinds & backend_kinds) != 0;
 }
 
-Filter::Filter(std::string_view text) : text(normalise_name(text)) {
+Filter::Filter(std::string_view text, std::string_view source) : text(normalise_name(text)), source(source) {
   for (const std::string &entry : split(this->text, ",")) {
     const bool removes = entry[0] == '-';
     std::optional<Selector> selector = parse_selector(std::string_view(entry).substr(removes ? 1 : 0));
     if (!selector)
       throw Error(BERTH_ERROR_ARGUMENT,
-                  concat("BERTH_DEVICES has the entry '", entry, "', which is not a backend, a device id or 'gpu'"),
+                  concat(source, " has the entry '", entry, "', which is not a backend, a device id or 'gpu'"),
                   "write a list such as cuda,vulkan:1,cpu or -opencl");
     selector->text = entry;
     (removes ? removed : tiers).push_back(std::move(*selector));
@@ -53,6 +55,16 @@ Filter::Filter(std::string_view text) : text(normalise_name(text)) {
     for (const uint32_t kinds : {gpu_kinds, 1U << BERTH_CPU, 1U << BERTH_SOFTWARE})
       tiers.push_back({"", "", {}, kinds});
 }
+
+Filter Filter::of_setting(const char *given) {
+  return given != nullptr ? Filter(given) : Filter(os::environment(variable).value_or(""), variable);
+}
+
+std::string Filter::as_set() const {
+  return source == variable ? concat(source, "=", text) : concat(source, " '", text, "'");
+}
+
+std::string Filter::leaves_out(std::string_view what) const { return concat(as_set(), " leaves ", what, " out"); }
 
 std::optional<size_t> Filter::tier_of(std::string_view backend, uint32_t index, berth_device_kind kind) const {
   const auto matches = [&](const Selector &selector) { return selector.matches(backend, index, kind); };

@@ -28,7 +28,13 @@ std::optional<Selector> parse_selector(std::string_view text);
 class Filter {
 public:
   // Throws ERROR_ARGUMENT for an entry that is not a name, a name and an index, or one of those after a minus.
-  explicit Filter(std::string_view text);
+  explicit Filter(std::string_view text, std::string_view source = "the devices option");
+  // The list that was given, or if that is null, BERTH_DEVICES.
+  static Filter of_setting(const char *given);
+
+  // For messages: "BERTH_DEVICES=cpu", and "BERTH_DEVICES=cpu leaves cuda:0 out".
+  std::string as_set() const;
+  std::string leaves_out(std::string_view what) const;
 
   // The position of the first tier that holds the device. Empty if the device is left out.
   std::optional<size_t> tier_of(std::string_view backend, uint32_t index, berth_device_kind kind) const;
@@ -41,6 +47,7 @@ public:
   static constexpr size_t gpu_tier = 0, cpu_tier = 1;
 
   std::string text;
+  std::string source; // Where the user wrote it.
   bool automatic = true;
   std::vector<Selector> tiers; // In order of preference. Within one, devices are ranked by kind.
   std::vector<Selector> removed;

@@ -173,7 +173,7 @@ void Attempts::give_up(const std::vector<DeviceFindings> &findings) const {
     reasons.push_back(concat("it has a buffer that is shared on ", anchor->place(), ", and so runs only there"));
   if (const Filter &filter = kernel.runtime.settings.filter;
       placement_.device == nullptr && !filter.text.empty() && anchor == nullptr)
-    reasons.push_back(concat("BERTH_DEVICES=", filter.text, " leaves any other device out"));
+    reasons.push_back(filter.leaves_out("any other device"));
   if (call.length() != length_)
     reasons.push_back(
         concat("the first ", length_ - call.length(), " of its ", length_, " items are done, and in the arrays"));

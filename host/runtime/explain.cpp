@@ -81,7 +81,7 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
       results.push_back(examine(kernel, *device, call, !chosen));
       chosen = chosen || results.back().findings[0].verdict.kind == Verdict::fits;
     } else if (!allowed_only) {
-      add_rejection(device->id, "filter", concat("BERTH_DEVICES=", filter.text, " leaves ", device->id, " out"));
+      add_rejection(device->id, "filter", filter.leaves_out(device->id));
     }
   }
   const std::vector<Backend *> backends = kernel.runtime.inventory.backends(wanted);
@@ -93,8 +93,8 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
     const auto answers = [&](const Backend *backend) { return backend->name() == entry.backend && backend->failure(); };
     if (!filter.automatic && !selects_any(entry, devices) && std::ranges::none_of(backends, answers))
       add_rejection(entry.text, "unmatched",
-                    concat("'", entry.text,
-                           "' in BERTH_DEVICES matches no device; write gpu, a backend or an id, as `berth devices` "
+                    concat("'", entry.text, "' in ", filter.source,
+                           " matches no device; write gpu, a backend or an id, as `berth devices` "
                            "lists them, with commas between"));
   }
   return results;

@@ -152,8 +152,8 @@ const Routes &Kernel::find_candidates(size_t tier) {
     found.append_range(fitting(*device));
   }
   if (const Filter &filter = runtime.settings.filter; found.empty() && !filter.automatic)
-    runtime.settings.log.write(BERTH_LOG_WARNING, signature.name, ": skipping '", filter.tiers[tier].text,
-                               "' in BERTH_DEVICES, which matches no device that can run it");
+    runtime.settings.log.write(BERTH_LOG_WARNING, signature.name, ": skipping '", filter.tiers[tier].text, "' in ",
+                               filter.source, ", which matches no device that can run it");
 
   const auto lock = os::lock_state();
   const Routes &list = keep(std::move(found));

@@ -92,8 +92,8 @@ Settings::Settings(const berth_options &options)
     : log(options.log != nullptr ? Log(options.log, options.log_user)
                                  : Log::to_stderr(text_setting(nullptr, "BERTH_LOG"))),
       trace(path_setting(options.trace, "BERTH_TRACE").value_or(""), is_launched(), log),
-      filter(text_setting(options.devices, "BERTH_DEVICES")),
-      plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")), own_folder(os::library_folder() / "berth"),
+      filter(Filter::of_setting(options.devices)), plugin_path(text_setting(options.plugin_path, "BERTH_PLUGIN_PATH")),
+      own_folder(os::library_folder() / "berth"),
       helper{trace, own_folder / "berth-helper", probe_timeout(options.probe_timeout_ms)},
       isolation(isolation_setting(options.isolate)), cache(cache_setting(options.cache_dir), log),
       quarantine(quarantine_setting(options.quarantine)), local_rank(local_rank_setting(options.local_rank)) {

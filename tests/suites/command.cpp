@@ -30,7 +30,12 @@ TEST_SUITE("command") {
     CHECK(find(explained["candidates"], "device", "cpu:0")["verdict"] == "fits");
     CHECK(find(explained["candidates"], "device", "cpu:0")["image"].is_string());
     CHECK(find(explained["candidates"], "device", "reference:0")["reason"] ==
-          "BERTH_DEVICES=cpu leaves reference:0 out");
+          "the devices option 'cpu' leaves reference:0 out");
+    CHECK(has(berth({"explain", "saxpy"}, {{"BERTH_DEVICES", "cpu"}}).out, "BERTH_DEVICES=cpu leaves reference:0 out"));
+    for (const char *command : {"devices", "bench"}) {
+      const Result result = berth({command, "--devices", "none"});
+      CHECK((has(result.out + result.err, "--devices matches no") && !has(result.out + result.err, "BERTH_DEVICES")));
+    }
     CHECK(Json::parse(berth({"explain", "saxpy", "--json", "--devices", "none"}).out)["chosen"].is_null());
     CHECK(Json::parse(berth({"kernels", "--json"}).out)["kernels"].size() == 10);
     CHECK(Json::parse(berth({"run", "saxpy", "--json", "--size", "2^10+3", "--devices", "cpu"}).out)["scalars"] ==
@@ -70,6 +75,8 @@ TEST_SUITE("command") {
                                                               {{"run", "saxpy", "--size", "0"}, 0},
                                                               {{"run", "saxpy", "--no-check"}, 0},
                                                               {{"run", "saxpy", "--set", "a=+1"}, 0},
+                                                              {{"run", "saxpy", "--set", "a=+-1"}, 2},
+                                                              {{"run", "saxpy", "--tolerance", "+1"}, 0},
                                                               {{"run", "saxpy", "--tolerance", "nan"}, 2},
                                                               {{"run", "saxpy", "--devices", "none"}, 1},
                                                               {{"explain", "saxpy", "--devices", "none"}, 1},

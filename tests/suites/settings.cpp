@@ -38,11 +38,12 @@ TEST_SUITE("api") {
     CHECK(Runtime("-gpu,-cpu,-opencl,-vulkan").saxpy().device == "reference:0");
     const Runtime skipping("metal,cpu:3,cpu");
     CHECK(skipping.saxpy().device == "cpu:0");
-    CHECK(has(skipping.log, "skipping 'metal' in BERTH_DEVICES"));
+    CHECK(has(skipping.log, "skipping 'metal' in the devices option"));
     CHECK(berth_unmatched_entry_at(skipping.handle, 1) == std::string("cpu:3"));
     CHECK(skipping.explain("saxpy")["reference:0"].code == "filter");
     const Call refused = Runtime("metal").saxpy();
     CHECK(refused.status == BERTH_ERROR_NO_DEVICE);
-    CHECK(has(refused.error, "'metal' in BERTH_DEVICES matches no device"));
+    CHECK(has(refused.error, "'metal' in the devices option matches no device"));
+    CHECK(has(first_program({{"BERTH_DEVICES", "metal"}}), "'metal' in BERTH_DEVICES matches no device"));
   }
 }

@@ -40,6 +40,8 @@ struct Options {
   std::optional<std::string> plot;
   CheckOptions check;
   conform::Request conform;
+
+  const char *devices_source() const { return devices ? "--devices" : "BERTH_DEVICES"; }
 };
 
 inline const char *c_str(const std::optional<std::string> &text) { return text ? text->c_str() : nullptr; }

@@ -62,20 +62,20 @@ Json report(berth_runtime *runtime, const Devices &devices) {
   return json;
 }
 
-void print_devices(berth_runtime *runtime, const Devices &devices) {
+void print_devices(berth_runtime *runtime, const Devices &devices, std::string_view source) {
   std::vector<Row> rows{{"DEVICE", "KIND", "TARGET", "MEMORY", "NAME"}};
   for (const berth_device *device : devices) {
     std::string name = device->info->name;
     if (device->threads > 1) name += concat(", ", device->threads, " threads");
     if (device->hardware != std::string_view(device->id)) name += concat(" (the same as ", device->hardware, ")");
     if (device->isolated != 0) name += " (in a worker)";
-    if (device->allowed == 0) name += " (left out by BERTH_DEVICES)";
+    if (device->allowed == 0) name += concat(" (left out by ", source, ")");
     const auto memory = static_cast<double>(device->info->memory_bytes);
     rows.push_back({device->id, device->kind, device->info->target, memory != 0 ? spell_bytes(memory) : "", name});
   }
   print_table(rows);
   for (const char *entry : list(runtime, berth_unmatched_entry_at))
-    std::println("'{}' in BERTH_DEVICES matches no device, and is skipped.", entry);
+    std::println("'{}' in {} matches no device, and is skipped.", entry, source);
 }
 
 void print_plugins(berth_runtime *runtime) {
@@ -97,7 +97,7 @@ Exit devices(berth_runtime *runtime, const Options &options) {
   if (options.json) {
     print_json(report(runtime, found));
   } else {
-    print_devices(runtime, found);
+    print_devices(runtime, found, options.devices_source());
     std::println();
     print_plugins(runtime);
   }

@@ -3,7 +3,6 @@
 #include "cli/terminal.h"
 #include "command.h"
 #include "matching/filter.h"
-#include "os/process.h"
 #include "signature/words.h"
 
 namespace berth::command {
@@ -33,14 +32,13 @@ std::string suggest_for(berth_runtime *runtime, const Selector &entry) {
 } // namespace
 
 void warn_of_misspelt_devices(berth_runtime *runtime, const Options &options) {
-  const Filter filter(options.devices.value_or(os::environment("BERTH_DEVICES").value_or("")));
+  const Filter filter = Filter::of_setting(c_str(options.devices));
   for (const std::vector<Selector> *entries : {&filter.tiers, &filter.removed}) {
     for (const Selector &entry : *entries) {
       if (entry.backend.empty() || brought_an_image(runtime, entry.backend)) continue;
       if (const std::string suggestion = suggest_for(runtime, entry); !suggestion.empty())
         cli::complain("berth",
-                      concat("'", entry.text, "' in ", options.devices ? "--devices" : "BERTH_DEVICES",
-                             " names no backend, and is skipped"),
+                      concat("'", entry.text, "' in ", options.devices_source(), " names no backend, and is skipped"),
                       suggestion, cli::Style::doubtful);
     }
   }

@@ -91,7 +91,8 @@ Exit bench(berth_runtime *runtime, const Options &options) {
   const auto is_software = [](const berth_device *device) { return device->info->kind == BERTH_SOFTWARE; };
   if (!std::ranges::all_of(devices, is_software)) std::erase_if(devices, is_software);
   if (devices.empty())
-    throw Error(BERTH_ERROR_NO_DEVICE, "BERTH_DEVICES matches no device", "`berth devices` lists them");
+    throw Error(BERTH_ERROR_NO_DEVICE, concat(options.devices_source(), " matches no device"),
+                "`berth devices` lists them");
   // Before the long wait, and without emptying the file.
   if (options.plot && !std::ofstream(*options.plot, std::ios::app)) refuse_plot(options);
 
