@@ -104,6 +104,29 @@ TEST_SUITE("compile") {
     CHECK((read_file(included) == scale && has(read_file(main), "included.berth") && !fs::exists(pack)));
   }
 
+  TEST_CASE("--keep overwrites nothing, and says where the generated sources are") {
+    const Scratch scratch;
+    const std::string source = scratch.write("k.berth", scale);
+    const auto keep_in = [&](const std::string &folder) {
+      return compile({source, "-o", scratch / "k.o", "--formats", "opencl-c", "--keep", folder});
+    };
+    CHECK((keep_in(scratch / "new").err.empty() && has(read_file(scratch / "new/scale.cl"), "scale")));
+    const std::array own{scratch.write("scale.cl", "mine"), scratch.write("entry.cpp", "mine")};
+    const Result result = keep_in(scratch.path);
+    for (const std::string &path : own) CHECK(read_file(path) == "mine");
+    const size_t start = result.err.rfind(scratch / "berth-");
+    REQUIRE_MESSAGE((result.status == 0 && start != std::string::npos), result.err);
+    CHECK(read_file(result.err.substr(start, result.err.size() - start - 1) + "/scale.cl") ==
+          read_file(scratch / "new/scale.cl"));
+  }
+
+  TEST_CASE("a header that cannot be written leaves no pack") {
+    const Scratch scratch;
+    const Result result = compile({scratch.write("k.berth", scale), "-o", scratch / "k.o", "--formats", "opencl-c",
+                                   "--header", scratch / "absent/k.h"});
+    CHECK((result.status == 1 && !fs::exists(scratch / "k.o")));
+  }
+
   TEST_CASE("an output that is a link or a pipe is written through, and stays what it is") {
     const Scratch scratch;
     fs::create_symlink("real.d", scratch / "link.d");

@@ -6,24 +6,27 @@
 #include <berth/sdk/error.hpp>
 
 namespace berth::cli {
+namespace fs = std::filesystem;
 namespace {
 
-namespace fs = std::filesystem;
-
-std::string make_folder(const char *prefix) {
+fs::path temporary_place() {
   const std::string chosen = os::environment("TMPDIR").value_or("");
-  const fs::path parent = fs::absolute(chosen.empty() ? "/tmp" : chosen);
-  std::string path = parent / concat(prefix, "-XXXXXX");
-  if (mkdtemp(path.data()) == nullptr)
-    throw Error(BERTH_ERROR_ARGUMENT,
-                concat("no temporary folder can be made in ", parent.string(), ": ", os::describe_errno(errno)),
-                "set TMPDIR to another place");
-  return path;
+  return fs::absolute(chosen.empty() ? "/tmp" : chosen);
 }
 
 } // namespace
 
-TemporaryFolder::TemporaryFolder(const char *prefix) : path(make_folder(prefix)) {}
+std::string make_folder_in(const fs::path &parent, const char *prefix, const char *remedy) {
+  std::string path = parent / concat(prefix, "-XXXXXX");
+  if (mkdtemp(path.data()) == nullptr)
+    throw Error(BERTH_ERROR_ARGUMENT,
+                concat("no temporary folder can be made in ", parent.string(), ": ", os::describe_errno(errno)),
+                remedy);
+  return path;
+}
+
+TemporaryFolder::TemporaryFolder(const char *prefix)
+    : path(make_folder_in(temporary_place(), prefix, "set TMPDIR to another place")) {}
 
 void TemporaryFolder::remove() const {
   std::error_code ignored;

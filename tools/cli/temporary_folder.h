@@ -2,9 +2,13 @@
 
 #include "cli/interrupt.h"
 
+#include <filesystem>
 #include <string>
 
 namespace berth::cli {
+
+// Makes a folder with a new name that starts with `prefix`. Throws ERROR_ARGUMENT with that remedy.
+std::string make_folder_in(const std::filesystem::path &parent, const char *prefix, const char *remedy);
 
 // An empty folder, which is removed with this, or if the program is interrupted.
 class TemporaryFolder {

@@ -51,7 +51,8 @@ void add_options(CLI::App &app, Request &request) {
   add("--cxx", "PROGRAM", request.cxx, "The C++ compiler, in place of CXX")->envname("CXX")->capture_default_str();
   add("--cxx-flag", "FLAG", request.cxx_flags, "One more flag for it, as in --cxx-flag=-g");
   add("--backend", "FILE", request.backend, "A manifest's JSON, to make the entry of a backend's plugin");
-  add("--keep", "FOLDER", request.keep, "Work in this folder, and leave the generated sources there");
+  add("--keep", "FOLDER", request.keep,
+      "Leave the generated sources in this folder, or if it is not empty, in a new one inside it");
 }
 
 // An error with a place in a source starts with that place, as a compiler's does.

@@ -5,7 +5,6 @@
 #include "signature/words.h"
 
 #include <algorithm>
-#include <cstdio>
 
 namespace berth::compile {
 namespace fs = std::filesystem;
@@ -67,8 +66,6 @@ std::string identifier(std::string name) {
   std::ranges::replace(name, '-', '_');
   return name[0] >= '0' && name[0] <= '9' ? "pack_" + name : name;
 }
-
-void note(const std::string &text) { std::fputs(concat("berth-compile: note: ", text, "\n").c_str(), stderr); }
 
 void Product::add(Image image, std::string bytes) {
   image.bytes = storage.emplace_back(std::move(bytes));
@@ -146,12 +143,13 @@ void Pack::build() {
   add_opencl_jobs(*this);
   run_in_parallel(jobs_);
   check_destinations({request.output, request.header, request.depfile}, inputs());
-  link();
+  const std::string pack = link();
   if (!request.header.empty()) write_destination(request.header, header);
   if (!request.depfile.empty()) write_depfile();
+  write_destination(request.output, pack); // Last, so that make never takes a failed run's pack as up to date.
 }
 
-void Pack::link() {
+std::string Pack::link() {
   Command command = cxx();
   std::vector<std::string> functions;
   for (const Product &product : products_) {
@@ -181,7 +179,7 @@ void Pack::link() {
                                        tools.write("exports", concat("{ global: ", request.symbol, "; local: *; };"))});
   else command.insert(command.end(), {"-r", "-nostdlib", "-fno-sanitize=all"});
   tools.run(command);
-  write_destination(request.output, read_file(tools.file("pack")));
+  return read_file(tools.file("pack"));
 }
 
 std::set<std::string> Pack::inputs() const {

@@ -64,7 +64,7 @@ public:
   Toolchain tools;
 
 private:
-  void link();
+  std::string link();                   // Returns the pack's bytes.
   std::set<std::string> inputs() const; // The files that have been read so far.
   void write_depfile() const;
 
@@ -86,9 +86,6 @@ void add_cuda_jobs(Pack &pack);
 void add_opencl_jobs(Pack &pack);
 void add_vulkan_jobs(Pack &pack);
 void add_cpu_jobs(Pack &pack);
-
-// Tells the user of something that is left out.
-void note(const std::string &text);
 
 // A header with a typed function for each kernel.
 std::string wrapper_header(const Pack &pack);

@@ -30,7 +30,18 @@ std::vector<std::string> read_depfile(std::string_view text) {
   return paths;
 }
 
+// The generated files have plain names, such as scale.cl, which a file of the user's may have too.
+fs::path empty_folder_at(const fs::path &kept) {
+  fs::create_directories(kept);
+  if (fs::is_empty(kept)) return kept;
+  std::string inner = cli::make_folder_in(kept, "berth", "give --keep another place");
+  note(concat(kept.string(), " is not empty, so the generated sources go to ", inner));
+  return inner;
+}
+
 } // namespace
+
+void note(const std::string &text) { std::fputs(concat("berth-compile: note: ", text, "\n").c_str(), stderr); }
 
 std::string read_file(const fs::path &path) {
   std::string bytes;
@@ -66,9 +77,7 @@ void run_in_parallel(const std::vector<std::function<void()>> &jobs) {
 }
 
 Toolchain::Toolchain(const fs::path &kept)
-    : folder_(fs::absolute(kept.empty() ? fs::path(temporary_.emplace("berth").path) : kept)) {
-  fs::create_directories(folder_);
-}
+    : folder_(fs::absolute(kept.empty() ? fs::path(temporary_.emplace("berth").path) : empty_folder_at(kept))) {}
 
 std::string Toolchain::write(const std::string &name, std::string_view bytes) const {
   os::replace_file(file(name), bytes, 0666);
@@ -103,7 +112,7 @@ std::string Toolchain::compile(Command command, const std::string &output, const
   std::fputs(run(command).c_str(), stderr); // Its warnings.
   const std::lock_guard lock(mutex_);
   for (const std::string &path : read_depfile(read_file(depfile)))
-    if (!path.starts_with(folder_.string()) && fs::is_regular_file(path)) dependencies.insert(path);
+    if (!path.starts_with(file("")) && fs::is_regular_file(path)) dependencies.insert(path);
   return read_file(file(output));
 }
 

@@ -15,6 +15,9 @@ namespace berth::compile {
 
 using Command = std::vector<std::string>;
 
+// Tells the user of something that is no error.
+void note(const std::string &text);
+
 std::string read_file(const std::filesystem::path &path);
 // Whether the shell would find the program.
 bool is_installed(const std::string &program);
@@ -24,7 +27,7 @@ void run_in_parallel(const std::vector<std::function<void()>> &jobs);
 
 class Toolchain {
 public:
-  // Works in `kept`, or in a temporary folder if that is empty.
+  // Works in `kept`, or in a new folder inside it if it holds anything. With no path, works in a temporary folder.
   explicit Toolchain(const std::filesystem::path &kept);
 
   std::string file(const std::string &name) const { return folder_ / name; }
