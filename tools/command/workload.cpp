@@ -30,10 +30,10 @@ berth_arg parse_scalar(const berth_parameter_info &parameter, const std::string 
   const std::string text = given.contains('^') ? concat(parse_count(given)) : given;
   return with_type(parameter.type, [&]<class T>(T) {
     const auto value = parse_signed<std::conditional_t<std::is_same_v<T, Half>, float, T>>(text);
-    if (!value)
+    const T stored(value.value_or(0));
+    if (!value || std::isinf(static_cast<double>(stored)) != std::isinf(*value))
       throw Error(BERTH_ERROR_ARGUMENT,
-                  concat(parameter.name, " is an ", parameter.type_name, ", and cannot be '", given, "'"));
-    const T stored(*value);
+                  concat(parameter.name, " has the type ", parameter.type_name, ", and cannot be '", given, "'"));
     return berth_scalar(parameter.type, &stored);
   });
 }
@@ -62,7 +62,7 @@ inline double uniform(uint64_t i) {
 } // namespace
 
 int64_t parse_count(std::string_view text) {
-  std::optional<int64_t> count = parse_number<int64_t>(text);
+  std::optional<int64_t> count = parse_signed<int64_t>(text);
   if (text.starts_with("2^")) {
     const size_t sign = std::min(text.find_first_of("+-"), text.size());
     const std::optional<uint8_t> power = parse_number<uint8_t>(text.substr(2, sign - 2));
@@ -130,6 +130,11 @@ std::pair<double, double> Workload::range_of(size_t array) const {
     };
     low = end(given->second.substr(0, colon));
     high = colon == std::string::npos ? low : end(given->second.substr(colon + 1));
+    // Such a range would give only NaN or infinity, on which a wrong kernel agrees with the reference.
+    if (!std::isfinite(high - low))
+      throw Error(BERTH_ERROR_ARGUMENT,
+                  concat("the range ", given->second, " of ", parameter.name, " has no finite width"),
+                  "write LOW:HIGH, such as -1000:1000");
     if (high < low)
       throw Error(BERTH_ERROR_ARGUMENT, concat("the range ", given->second, " of ", parameter.name, " is empty"),
                   "write LOW:HIGH");
