@@ -93,9 +93,10 @@ std::vector<DeviceFindings> explain(Kernel &kernel, const Call *call, bool allow
     const auto answers = [&](const Backend *backend) { return backend->name() == entry.backend && backend->failure(); };
     if (!filter.automatic && !selects_any(entry, devices) && std::ranges::none_of(backends, answers))
       add_rejection(entry.text, "unmatched",
-                    concat("'", entry.text, "' in ", filter.source,
-                           " matches no device; write gpu, a backend or an id, as `berth devices` "
-                           "lists them, with commas between"));
+                    concat("'", entry.text, "' in ", filter.source, " matches no device; ",
+                           entry.backend.empty()
+                               ? "`berth devices` shows what each backend found"
+                               : "write gpu, a backend or an id, as `berth devices` lists them, with commas between"));
   }
   return results;
 }

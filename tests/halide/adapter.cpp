@@ -166,7 +166,7 @@ TEST_SUITE("halide" * doctest::skip(!has_all_fakes())) {
     REQUIRE(berth_open(&options, &runtime) == BERTH_OK);
     berth_halide_use(runtime);
     const std::string said = run_add();
-    CHECK_MESSAGE(said.starts_with("no variant can run\n  add_cpu: BERTH_DEVICES=gpu leaves cpu out"), said);
+    CHECK_MESSAGE(said.starts_with("no variant can run\n  add_cpu: the devices option 'gpu' leaves cpu out"), said);
     CHECK(has(said, "add_sm50: cuda has no device"));
   }
 

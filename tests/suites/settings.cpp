@@ -44,6 +44,7 @@ TEST_SUITE("api") {
     const Call refused = Runtime("metal").saxpy();
     CHECK(refused.status == BERTH_ERROR_NO_DEVICE);
     CHECK(has(refused.error, "'metal' in the devices option matches no device"));
+    CHECK(!has(Runtime("gpu").saxpy().error, "write gpu"));
     CHECK(has(first_program({{"BERTH_DEVICES", "metal"}}), "'metal' in BERTH_DEVICES matches no device"));
   }
 }
