@@ -9,6 +9,7 @@
 
 #include <cuda.h>
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -27,7 +28,8 @@ struct Fake {
   std::recursive_mutex mutex;
   std::vector<CUctx_st> devices;
   std::map<uintptr_t, size_t> allocations; // With what is pinned or registered.
-  int sticky = 0, started_in = 0;
+  int sticky = 0;
+  std::atomic<int> started_in = 0; // Read without the mutex, which a forked child may find locked for good.
   bool has_exited = false;
   // A launch does not say how many items a group has, so its work is done when the next call shows where it ended.
   std::function<void(int64_t end)> unfinished;
